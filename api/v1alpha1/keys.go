@@ -67,6 +67,10 @@ const (
 	// AnnotationPromoted is written by the controller on a Rollout: the hashes of
 	// the revisions that have been stable, separated by commas.
 	AnnotationPromoted = "sluice.dev/promoted"
+	// AnnotationAnnouncedWeights is written by the controller on a Rollout while a
+	// traffic plugin may have weights that the status does not record: a JSON list
+	// of [TrafficWeights].
+	AnnotationAnnouncedWeights = "sluice.dev/announced-weights"
 	// AnnotationLimitSurge, when "true" on a Rollout, makes maxSurge limit a canary
 	// that has traffic routing. Pods and weight then move in increments.
 	AnnotationLimitSurge = "sluice.dev/limit-surge"

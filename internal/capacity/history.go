@@ -44,6 +44,11 @@ func (h History) Recent() Routing {
 	return Routing{Splits: values(h.splits), Bindings: values(h.bindings)}
 }
 
+// Latest returns the splits that have not been seen to be replaced.
+func (h History) Latest() []Split {
+	return values(slices.DeleteFunc(slices.Clone(h.splits), func(e lingering[Split]) bool { return !e.until.IsZero() }))
+}
+
 // NextExpiry returns when Recent next loses something, or zero if it is all
 // still stated.
 func (h History) NextExpiry() time.Time {

@@ -116,3 +116,11 @@ func (r Routing) reach(slot Slot, revision Revision) reach {
 func Need(replicas, weight, maxWeight int32) int32 {
 	return int32((int64(replicas)*int64(weight) + int64(maxWeight) - 1) / int64(maxWeight))
 }
+
+// Carries returns the largest weight that some pods can carry.
+func Carries(replicas, pods, maxWeight int32) int32 {
+	if pods >= replicas {
+		return maxWeight
+	}
+	return int32(int64(maxWeight) * int64(pods) / int64(replicas))
+}

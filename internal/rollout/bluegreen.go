@@ -1,5 +1,7 @@
 package rollout
 
+import "k8s.io/utils/ptr"
+
 // passPreview approves a blue-green update once its preview is up, has passed
 // its analysis, and its pause is over. The checkpoint records the approval, which must outlive a
 // failed switch of the active Service.
@@ -16,7 +18,7 @@ func (s *state) passPreview() {
 }
 
 func (s *state) previewSize() int32 {
-	return valueOr(s.strategy.blueGreen.PreviewReplicaCount, s.strategy.Replicas)
+	return ptr.Deref(s.strategy.blueGreen.PreviewReplicaCount, s.strategy.Replicas)
 }
 
 func (s *state) previewIsUp() bool {

@@ -59,6 +59,8 @@ type Request interface{ isRequest() }
 type RouteByPlugin struct {
 	Plugin  string
 	Routing route.Routing
+	// Backends are the Services in the roles that they have at the time.
+	Backends route.Backends
 	// Clear removes the managed routes first.
 	Clear bool
 }

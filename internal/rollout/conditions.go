@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
@@ -105,7 +106,7 @@ func either(test bool, yes, no string) string {
 }
 
 func (s *state) progressingReason() string {
-	return valueOr(s.status.Condition(v1alpha1.ConditionProgressing), v1alpha1.RolloutCondition{}).Reason
+	return ptr.Deref(s.status.Condition(v1alpha1.ConditionProgressing), v1alpha1.RolloutCondition{}).Reason
 }
 
 func (s *state) setProgressing(progressing bool, reason, message string) {

@@ -21,6 +21,8 @@ type convergence struct {
 	// steered is set if the plan moves traffic, and trafficWaits if the guard
 	// holds some of that back.
 	steered, trafficWaits bool
+	// rebound are the slots whose selectors the plan changes.
+	rebound []capacity.Slot
 	// unbound is a slot that must be bound before the current revision grows,
 	// and binding the write of this plan that does it, if there is one.
 	unbound *slot

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
 
@@ -12,8 +14,12 @@ import (
 type progress struct {
 	stretch stretch
 	best    marks
-	// madeAt is when a mark was last beaten, and stableGrewAt when stable's was.
-	madeAt, stableGrewAt time.Time
+	// madeAt is when a mark was last beaten.
+	madeAt time.Time
+	// regrown is the most pods that stable has had since it was requested in full,
+	// and stableGrewAt when it got the last of them.
+	regrown      int32
+	stableGrewAt time.Time
 	// excusedAt is the last time that the update was seen to wait for something
 	// other than its pods or its writes. The deadline runs from no earlier.
 	excusedAt time.Time
@@ -66,24 +72,24 @@ func (s *state) measureProgress() {
 	here := stretch{current: s.current.Hash, stable: s.stable.Hash, step: s.stepIndex(), stage: s.stage()}
 	reachedGate := len(s.status.PauseConditions) > len(s.stored.PauseConditions)
 	moved := s.began || reachedGate || s.gateRunChanged() || s.status.StableRS != s.stored.StableRS ||
-		valueOr(s.status.CurrentStepIndex, 0) != valueOr(s.stored.CurrentStepIndex, 0) ||
+		ptr.Deref(s.status.CurrentStepIndex, 0) != ptr.Deref(s.stored.CurrentStepIndex, 0) ||
 		s.status.BlueGreen.ScaleUpPreviewCheckPoint != s.stored.BlueGreen.ScaleUpPreviewCheckPoint
 	switch {
 	case p.stretch == stretch{}:
 		// The stored counts tell what happened while nobody was watching.
 		moved = moved || s.current.Pods > s.stored.UpdatedReplicas || s.counts().available > s.stored.AvailableReplicas
-		p.best, p.stableGrewAt = now, s.now
+		p.best = now
 	case p.stretch != here || s.began || s.isComplete():
 		// A client may have moved the step.
 		moved = moved || p.stretch.step != here.step
-		p.best, p.stableGrewAt = now, s.now
+		p.best = now
 	default:
-		// Stable has had no time for pods that are yet to be requested.
-		if now.stableAvailable > p.best.stableAvailable || s.stable.Size < s.strategy.Replicas {
-			p.stableGrewAt = s.now
-		}
 		best := p.best.max(now)
 		moved, p.best = moved || best != p.best, best
+	}
+	// Stable has had no time for pods that are yet to be requested.
+	if have := s.stable.Have(); have > p.regrown || s.stable.Size != s.strategy.Replicas || p.stretch != here || s.began {
+		p.regrown, p.stableGrewAt = have, s.now
 	}
 	p.stretch = here
 	if moved {

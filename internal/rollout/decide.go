@@ -3,6 +3,8 @@ package rollout
 import (
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 	"github.com/sluice-rollouts/sluice/internal/analysis"
 )
@@ -30,7 +32,7 @@ func (s *state) acceptSpec() {
 		s.emit(normal(EventAdded, "Rollout resource added to informer: %s/%s", s.Rollout.Namespace, s.Rollout.Name))
 	}
 	if s.nameIsTaken() {
-		s.status.CollisionCount = new(valueOr(s.status.CollisionCount, 0) + 1)
+		s.status.CollisionCount = new(ptr.Deref(s.status.CollisionCount, 0) + 1)
 		s.unfinished = true
 	}
 	newTemplate := s.stored.CurrentPodHash != s.current.Hash

@@ -3,6 +3,8 @@ package rollout
 import (
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
 
@@ -12,7 +14,7 @@ func (s *state) trackDuration(waitsForPerson bool) {
 	switch {
 	case d == nil || d.FinishedAt != nil:
 	case s.promoted() && s.current.exists && s.current.Have() >= s.strategy.Replicas:
-		s.finishDuration(valueOr(d.CompletionStatus, v1alpha1.CompletionPromoted))
+		s.finishDuration(ptr.Deref(d.CompletionStatus, v1alpha1.CompletionPromoted))
 	case !waitsForPerson:
 		s.endManualPause(d)
 	case d.ManualPauseStartedAt == nil:
@@ -27,7 +29,7 @@ func (s *state) finishDuration(completion v1alpha1.CompletionStatus) {
 	}
 	s.endManualPause(d)
 	d.FinishedAt, d.CompletionStatus = new(s.stamp()), &completion
-	d.TotalManualPauseDurationSeconds = new(valueOr(d.TotalManualPauseDurationSeconds, 0))
+	d.TotalManualPauseDurationSeconds = new(ptr.Deref(d.TotalManualPauseDurationSeconds, 0))
 }
 
 func (s *state) endManualPause(d *v1alpha1.RolloutDuration) {
@@ -35,6 +37,6 @@ func (s *state) endManualPause(d *v1alpha1.RolloutDuration) {
 		return
 	}
 	waited := int64(s.stamp().Sub(d.ManualPauseStartedAt.Time) / time.Second)
-	d.TotalManualPauseDurationSeconds = new(valueOr(d.TotalManualPauseDurationSeconds, 0) + max(0, waited))
+	d.TotalManualPauseDurationSeconds = new(ptr.Deref(d.TotalManualPauseDurationSeconds, 0) + max(0, waited))
 	d.ManualPauseStartedAt = nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 	"github.com/sluice-rollouts/sluice/internal/analysis"
@@ -24,7 +25,7 @@ func (s *state) experiment() *v1alpha1.Experiment {
 }
 
 func (s *state) experimentStep() *v1alpha1.RolloutExperimentStep {
-	return valueOr(s.step(), v1alpha1.CanaryStep{}).Experiment
+	return ptr.Deref(s.step(), v1alpha1.CanaryStep{}).Experiment
 }
 
 func (s *state) freeExperimentName() string {
@@ -80,7 +81,7 @@ func (s *state) experimentShares(e *v1alpha1.Experiment, room int32) []route.Exp
 	}
 	var shares []route.ExperimentShare
 	for _, template := range s.experimentStep().Templates {
-		weight := min(valueOr(template.Weight, 0), room)
+		weight := min(ptr.Deref(template.Weight, 0), room)
 		for _, t := range e.Status.TemplateStatuses {
 			if t.Name == template.Name && weight > 0 && t.Status == v1alpha1.TemplatePhaseRunning && t.AvailableReplicas > 0 && t.ServiceName != "" {
 				shares, room = append(shares, route.ExperimentShare{Service: t.ServiceName, Hash: t.PodTemplateHash, Weight: weight}), room-weight
@@ -136,7 +137,7 @@ func (c *convergence) mayCarryTraffic(e *v1alpha1.Experiment) bool {
 			return t.ServiceName != "" && routing.MaxWeight(capacity.Slot(t.ServiceName)) > 0
 		})
 	}
-	if reaches(c.guard.Stated) || c.traffic.unreadable {
+	if reaches(c.guard.Stated) || c.traffic.unreadable || c.traffic.isSilent() {
 		return true
 	}
 	if reaches(c.guard.Recent) || c.isBlind() {

@@ -1,6 +1,10 @@
 package rollout
 
-import "github.com/sluice-rollouts/sluice/internal/capacity"
+import (
+	"slices"
+
+	"github.com/sluice-rollouts/sluice/internal/capacity"
+)
 
 // checkSplit is the guard's, and also keeps weight from reaching an unpromoted
 // revision that it was not granted to, by a slot that has yet to settle.
@@ -13,12 +17,22 @@ func (c *convergence) checkSplit(r *router, from []capacity.Split, to capacity.S
 		if revision == c.current && r.canary.Hash == revision.Hash {
 			granted = to.Weight(r.canary.Slot)
 		}
-		// Without a stable pod, no slot could be pinned away from the current revision.
-		if loadOf(revision, to, c.guard.Recent) <= granted || revision == c.current && c.stable.Have() == 0 || c.wasPromoted(revision) {
+		routing := c.guard.Recent
+		switch candidate := revision == c.current && !c.promoted(); {
+		case revision == c.current && c.stable.Have() == 0:
+			// No slot could be pinned away from it.
+			continue
+		case c.wasPromoted(revision) && !candidate:
+			continue
+		case c.wasPromoted(revision):
+			// It has to pass its gates again, but may get what lingers from its last time.
+			routing = c.guard.Stated
+		}
+		if loadOf(revision, to, routing) <= granted {
 			continue
 		}
 		for _, old := range from {
-			if c.gain(revision, old, to) > 0 {
+			if c.gain(revision, old, to, routing) > 0 {
 				return &capacity.Refusal{Hash: revision.Hash, Draining: true}
 			}
 		}
@@ -27,16 +41,17 @@ func (c *convergence) checkSplit(r *router, from []capacity.Split, to capacity.S
 }
 
 // gain returns the most weight that a revision may gain by a change of split.
-func (c *convergence) gain(revision *revision, from, to capacity.Split) int32 {
+// What a slot loses is no relief if this plan rebinds it, as that may land first.
+func (c *convergence) gain(revision *revision, from, to capacity.Split, routing capacity.Routing) int32 {
 	var gained, lost capacity.Split
 	for _, share := range to {
-		if change := share.Weight - from.Weight(share.Slot); change < 0 {
-			lost = append(lost, capacity.Share{Slot: share.Slot, Weight: -change})
-		} else {
+		if change := share.Weight - from.Weight(share.Slot); change >= 0 {
 			gained = append(gained, capacity.Share{Slot: share.Slot, Weight: change})
+		} else if !slices.Contains(c.rebound, share.Slot) {
+			lost = append(lost, capacity.Share{Slot: share.Slot, Weight: -change})
 		}
 	}
-	return loadOf(revision, gained, c.guard.Recent) - loadOf(revision, lost, c.guard.Stated)
+	return loadOf(revision, gained, routing) - loadOf(revision, lost, c.guard.Stated)
 }
 
 func loadOf(revision *revision, split capacity.Split, routing capacity.Routing) int32 {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
 
@@ -16,6 +18,10 @@ func (c *convergence) annotateRollout() {
 		events = c.recordRevisions(&patch)
 	}
 	events = append(events, c.recordConfig(&patch)...)
+	c.patchRollout(patch, events)
+}
+
+func (c *convergence) patchRollout(patch PatchRollout, events []Event) {
 	if len(patch.Annotations) > 0 || patch.Replicas != nil {
 		c.act(Action{
 			Target:        c.target(KindRollout, c.Rollout.Name),
@@ -59,7 +65,7 @@ func (c *convergence) recordRevisions(patch *PatchRollout) (events []Event) {
 // pruneHistory deletes the oldest revisions beyond the limit, once they are empty.
 func (c *convergence) pruneHistory() {
 	old := slices.DeleteFunc(slices.Clone(c.revisions), func(r *revision) bool { return c.inUse(r) || r.Deleting })
-	surplus := len(old) - int(valueOr(c.Rollout.Spec.RevisionHistoryLimit, defaultRevisionHistoryLimit))
+	surplus := len(old) - int(ptr.Deref(c.Rollout.Spec.RevisionHistoryLimit, defaultRevisionHistoryLimit))
 	for _, r := range old[:max(0, surplus)] {
 		target := c.target(KindReplicaSet, r.Name)
 		if r.Size == 0 && r.Pods == 0 && r.Observed && !c.writes(target) {

@@ -19,6 +19,8 @@ type Memory struct {
 	// a drain delay later, at blindUntil, it no longer matters.
 	unsure     bool
 	blindUntil time.Time
+	// guessingSince is set while a router's objects lack weights that nobody remembers.
+	guessingSince time.Time
 
 	// unpinnedSince is when a release was first seen to have unpinned every slot.
 	unpinnedSince time.Time

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
 
@@ -27,7 +29,7 @@ func (s *state) stepPause() pause {
 
 func (s *state) previewPause() pause {
 	bg := s.strategy.blueGreen
-	return pause{reason: v1alpha1.PauseReasonBlueGreenPause, timed: valueOr(bg.AutoPromotionEnabled, true), length: seconds(bg.AutoPromotionSeconds)}
+	return pause{reason: v1alpha1.PauseReasonBlueGreenPause, timed: ptr.Deref(bg.AutoPromotionEnabled, true), length: seconds(bg.AutoPromotionSeconds)}
 }
 
 // pauseIsOver starts the pause if it has not begun, and reports whether it has

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"slices"
+	"time"
 
 	"github.com/sluice-rollouts/sluice/internal/capacity"
 )
@@ -12,12 +13,15 @@ func (s *state) rememberTraffic() {
 	// A Rollout without revisions has never had traffic.
 	m.unsure = m.unsure || s.traffic.unreadable || !m.watching && len(s.revisions) > 0
 	m.watching = true
-	if len(s.traffic.unconfirmed) > 0 {
+	if !m.guessingSince.IsZero() && !s.traffic.unreadable && !s.traffic.isSilent() {
+		m.guessingSince, m.unsure = time.Time{}, true
+	}
+	if s.traffic.lagging || s.traffic.unreadable {
 		// The drain delay runs from the confirmation.
 		m.routing = m.routing.Attempt(s.inEffect())
 		return
 	}
-	if m.unsure && !s.traffic.unreadable {
+	if m.unsure {
 		m.unsure, m.blindUntil = false, s.now.Add(s.Spec.drainDelay)
 	}
 	m.routing = m.routing.Observe(s.inEffect(), s.now, s.Spec.drainDelay)
@@ -91,7 +95,7 @@ func (s *state) recentRouting() capacity.Routing {
 
 // wakeAfterDrain asks to be woken when the recent routing next narrows.
 func (s *state) wakeAfterDrain() {
-	if len(s.traffic.unconfirmed) > 0 {
+	if s.traffic.lagging || s.traffic.unreadable {
 		return
 	}
 	s.reached(s.memory.routing.NextExpiry())

@@ -2,8 +2,11 @@ package rollout
 
 import (
 	"cmp"
+	"encoding/json"
 	"reflect"
 	"slices"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 	"github.com/sluice-rollouts/sluice/internal/route"
@@ -12,50 +15,98 @@ import (
 // Routing that cannot be read back is recorded in the status instead: that of
 // traffic plugins, once they have taken it, and that of a trafficRouting which
 // names no router, for some other system to act on.
+//
+// Weights are announced in an annotation before a plugin is asked for them. So
+// whenever a call fails or the controller dies, the plugin has either the
+// recorded weights or announced ones, like a router whose rules differ.
 
 func pluginLine(name string) string { return "traffic plugin " + name }
 
 func (s *state) recordedWeights() v1alpha1.TrafficWeights {
-	return valueOr(s.stored.Canary.Weights, v1alpha1.TrafficWeights{})
+	return ptr.Deref(s.stored.Canary.Weights, v1alpha1.TrafficWeights{})
 }
 
-// readRecord is the Read of the router that the status stands for.
-func (s *state) readRecord() route.Reading {
-	recorded := s.recordedWeights()
-	split := route.Split{Canary: min(recorded.Canary.Weight, s.strategy.maxWeight)}
-	for _, extra := range recorded.Additional {
-		split.Experiments = append(split.Experiments, route.ExperimentShare{Service: extra.ServiceName, Hash: extra.PodTemplateHash, Weight: extra.Weight})
+func (s *state) announcedWeights() (announced []v1alpha1.TrafficWeights) {
+	text, present := s.Rollout.Annotations[v1alpha1.AnnotationAnnouncedWeights]
+	if !present || json.Unmarshal([]byte(text), &announced) != nil {
+		return nil
 	}
-	split.Stable = max(0, s.strategy.maxWeight-split.Canary-totalWeight(split.Experiments))
-	reading := route.Reading{Splits: []route.Split{split}}
+	return announced
+}
+
+// readRecord reads the router that the status stands for. Its first split is the
+// recorded one.
+func (s *state) readRecord() *router {
+	recorded := s.splitIn(s.recordedWeights())
+	r := &router{reading: route.Reading{Splits: []route.Split{recorded}}}
+	reading := &r.reading
+	allow := func(split route.Split) {
+		if !slices.ContainsFunc(reading.Splits, func(other route.Split) bool { return sameSplit(split, other) }) {
+			reading.Splits = append(reading.Splits, split)
+		}
+	}
+	for _, weights := range s.announcedWeights() {
+		allow(s.splitIn(weights))
+	}
+	var taken []route.Split
 	for _, name := range s.Spec.plugins {
 		line := s.Lines[pluginLine(name)]
 		last, answered := line.Last.Request.(RouteByPlugin)
+		asked := s.splitIn(weightsOf(last.Routing, last.Backends))
 		reading.ManagedRoutes = reading.ManagedRoutes || len(last.Routing.Headers)+len(last.Routing.Mirrors) > 0
 		s.traffic.verifies = s.traffic.verifies || line.Last.Verifies
-		if taken := last.Routing; answered && line.Last.Err == nil && (taken.Canary != split.Canary || !sameShares(taken.Experiments, split.Experiments)) {
-			// The record is yet to follow, and going back to it is a change too.
-			rest := max(0, s.strategy.maxWeight-taken.Canary-totalWeight(taken.Experiments))
-			reading.Splits = append(reading.Splits, route.Split{Stable: rest, Canary: taken.Canary, Experiments: taken.Experiments})
+		if answered && line.Last.Err == nil && !line.Busy {
+			allow(asked)
+			taken = append(taken, asked)
 		}
 		if trouble := line.Last.trouble(); trouble != "" {
 			reading.Unconfirmed = pluginLine(name) + ": " + trouble
-		} else if line.Busy || !answered || last.Routing.Canary != split.Canary {
+		} else if line.Busy || !answered || asked.Canary != recorded.Canary {
 			reading.Unconfirmed = cmp.Or(reading.Unconfirmed, pluginLine(name)+" has yet to take the routing")
 		}
 	}
-	return reading
+	if len(taken) > 0 && len(taken) == len(s.Spec.plugins) && !slices.ContainsFunc(taken, func(split route.Split) bool { return !sameSplit(split, taken[0]) }) {
+		r.taken = &taken[0]
+	}
+	return r
+}
+
+// recordedRouting leaves out what has only been announced.
+func (s *state) recordedRouting(r *router) route.Routing {
+	routing, recorded := r.routing(), r.reading.Splits[0]
+	routing.Canary, routing.Experiments = recorded.Canary, s.withHashes(recorded.Experiments)
+	return routing
 }
 
 // record is that router's Edit.
 func (c *convergence) record(r *router, routing route.Routing, events []Event) {
-	stated := r.routing()
-	if !c.deliver(routing) || len(r.splits) == 1 && routing.Canary == stated.Canary && routing.Subsets == stated.Subsets && sameShares(routing.Experiments, stated.Experiments) {
+	split := route.Split{Canary: routing.Canary, Experiments: routing.Experiments}
+	if len(c.Spec.plugins) > 0 && !slices.ContainsFunc(r.reading.Splits, func(stated route.Split) bool { return sameSplit(split, stated) }) {
+		c.announce(append(c.announcedWeights(), weightsOf(routing, c.Spec.backends)))
 		return
 	}
-	c.status.Canary.Weights = c.weights(routing)
-	c.events = append(c.events, events...)
-	c.unfinished = true
+	if !c.deliver(routing) {
+		return
+	}
+	c.announce(nil)
+	if !sameSplit(split, r.reading.Splits[0]) || routing.Subsets != r.routing().Subsets {
+		c.status.Canary.Weights = c.weights(routing)
+		c.events = append(c.events, events...)
+		c.unfinished = true
+	}
+}
+
+// announce leaves it to the next pass if this one writes the Rollout already.
+func (c *convergence) announce(weights []v1alpha1.TrafficWeights) {
+	var patch PatchRollout
+	if len(weights) == 0 {
+		patch.Annotations.remove(c.Rollout.Annotations, v1alpha1.AnnotationAnnouncedWeights)
+	} else if text, err := json.Marshal(weights); err == nil {
+		patch.Annotations.set(c.Rollout.Annotations, v1alpha1.AnnotationAnnouncedWeights, string(text))
+	}
+	if !c.writes(c.target(KindRollout, c.Rollout.Name)) {
+		c.patchRollout(patch, nil)
+	}
 }
 
 // deliver gives routing to the plugins, and reports whether they all have it.
@@ -67,12 +118,12 @@ func (c *convergence) deliver(routing route.Routing) bool {
 	for _, name := range c.Spec.plugins {
 		line := c.Lines[pluginLine(name)]
 		last, answered := line.Last.Request.(RouteByPlugin)
-		asked := answered && reflect.DeepEqual(last.Routing, routing)
+		asked := answered && last.Backends == c.Spec.backends && reflect.DeepEqual(last.Routing, routing)
 		delivered = delivered && asked && line.Last.Err == nil && !line.Busy
 		c.calling = c.calling || !asked
 		if !asked || line.Last.trouble() != "" && c.reached(line.Last.At.Add(askAgainAfter)) {
 			stale := !answered || line.Last.Err != nil || !hasRoutes(routing, last.Routing)
-			c.call(pluginLine(name), RouteByPlugin{Plugin: name, Routing: routing, Clear: stale && len(c.strategy.canary.TrafficRouting.ManagedRoutes) > 0})
+			c.call(pluginLine(name), RouteByPlugin{Plugin: name, Routing: routing, Backends: c.Spec.backends, Clear: stale && len(c.strategy.canary.TrafficRouting.ManagedRoutes) > 0})
 		}
 	}
 	return delivered

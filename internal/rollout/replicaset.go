@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 	"github.com/sluice-rollouts/sluice/internal/capacity"
@@ -48,7 +49,7 @@ func ReplicaSetOf(rs *appsv1.ReplicaSet, meaning podtemplate.Meaning) *ReplicaSe
 		Meta: metaOf(&rs.ObjectMeta),
 		Revision: capacity.Revision{
 			Hash:      rs.Labels[v1alpha1.LabelPodTemplateHash],
-			Size:      valueOr(rs.Spec.Replicas, 1),
+			Size:      ptr.Deref(rs.Spec.Replicas, 1),
 			Available: rs.Status.AvailableReplicas,
 		},
 		Pods:            rs.Status.Replicas,

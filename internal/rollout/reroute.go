@@ -85,15 +85,22 @@ func (c *convergence) reweigh(r *router, experiments []route.ExperimentShare) (i
 		}
 		return refusal
 	}
+	if r.isAmbiguous() {
+		return c.disambiguate(r, goal, refuse)
+	}
 	if r.low == goal && r.high == goal {
 		return goal, true
 	}
-	// No rule is moved away from the goal in order to align it with another.
+	if r.low < goal && goal < r.high && !c.mayRaise(r) {
+		// Some rule has more than it should, and the others may not follow it.
+		goal = r.low
+	}
+	// Otherwise no rule is moved away from the goal to align it with another.
 	nearest := min(max(goal, r.low), r.high)
 	stay := func() (int32, bool) {
-		if r.Router == nil {
-			// The record follows what a plugin has taken.
-			return r.splits[len(r.splits)-1].Weight(r.canary.Slot), true
+		if r.taken != nil {
+			// The record follows what the plugins have taken.
+			return r.taken.Canary, true
 		}
 		return nearest, r.low == r.high
 	}
@@ -156,7 +163,11 @@ func (c *convergence) weightEvents(r *router, weight int32) []Event {
 	if r != c.traffic.routers[0] {
 		return nil
 	}
-	events := []Event{normal(EventWeightUpdated, "Traffic weight updated from %d to %d", r.high, weight)}
+	from := r.high
+	if r.Router == nil {
+		from = r.reading.Splits[0].Canary
+	}
+	events := []Event{normal(EventWeightUpdated, "Traffic weight updated from %d to %d", from, weight)}
 	if c.goal.rescues() && weight == 0 {
 		events = append(events, c.rescueWarning())
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-rollouts/sluice/internal/capacity"
 )
 
@@ -39,7 +41,7 @@ func (s *state) retireOld(g *goal) {
 		delay := s.strategy.scaleDownDelay
 		if s.strategy.kind == routed && !s.wasPromoted(r) {
 			// A superseded canary is kept only if the user asked to keep rejects.
-			delay = seconds(valueOr(s.strategy.abortDelay, 0))
+			delay = seconds(ptr.Deref(s.strategy.abortDelay, 0))
 		}
 		if limit := s.strategy.revisionLimit; limit != nil && lingering >= *limit {
 			g.targets[r.Hash] = s.drain(r)

@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 	"github.com/sluice-rollouts/sluice/internal/podtemplate"
@@ -23,7 +24,7 @@ func (s *state) roleOf(r *revision) v1alpha1.Metadata {
 	case s.current:
 		role = cmp.Or(canary.CanaryMetadata, bg.PreviewMetadata)
 	}
-	return valueOr(role, v1alpha1.Metadata{})
+	return ptr.Deref(role, v1alpha1.Metadata{})
 }
 
 // dress edits a revision's template, and its records, to fit its role. Pods that

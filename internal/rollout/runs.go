@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 	"github.com/sluice-rollouts/sluice/internal/analysis"
@@ -47,7 +48,7 @@ func (c *convergence) createRun(q inquiry) {
 		c.wait(WaitWriteFailed, "AnalysisRun %s cannot be made: %v", name, err)
 		return
 	}
-	extra := valueOr(q.use.AnalysisRunMetadata, v1alpha1.Metadata{})
+	extra := ptr.Deref(q.use.AnalysisRunMetadata, v1alpha1.Metadata{})
 	run.ObjectMeta = c.childMeta(name, merged(extra.Labels, c.Rollout.Spec.Selector.MatchLabels), merged(run.Annotations, extra.Annotations))
 	run.Labels[v1alpha1.LabelRolloutType] = q.kind
 	if q.kind == v1alpha1.RolloutTypeStep {
@@ -104,9 +105,9 @@ type child struct {
 // retire terminates the children that are still at work, and deletes those
 // whose revision is gone or that exceed the history limits, oldest first.
 func (c *convergence) retire(kind route.Kind, children []child) {
-	limits := valueOr(c.Rollout.Spec.Analysis, v1alpha1.AnalysisHistoryLimits{})
-	successful := valueOr(limits.SuccessfulRunHistoryLimit, defaultRunHistoryLimit)
-	unsuccessful := valueOr(limits.UnsuccessfulRunHistoryLimit, defaultRunHistoryLimit)
+	limits := ptr.Deref(c.Rollout.Spec.Analysis, v1alpha1.AnalysisHistoryLimits{})
+	successful := ptr.Deref(limits.SuccessfulRunHistoryLimit, defaultRunHistoryLimit)
+	unsuccessful := ptr.Deref(limits.UnsuccessfulRunHistoryLimit, defaultRunHistoryLimit)
 	slices.SortFunc(children, func(a, b child) int {
 		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name))
 	})

@@ -93,6 +93,7 @@ func (c *convergence) rebind(sl *slot) (hash string, admitted bool) {
 		return sl.Hash, false
 	}
 	c.admit(capacity.Routing{Bindings: []capacity.Binding{binding}})
+	c.rebound = append(c.rebound, sl.Slot)
 	return want.Hash, true
 }
 

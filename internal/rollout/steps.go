@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
 
 // stepIndex is in range whatever a client wrote.
 func (s *state) stepIndex() int {
-	return max(0, min(int(valueOr(s.status.CurrentStepIndex, 0)), len(s.Rollout.Spec.Steps())))
+	return max(0, min(int(ptr.Deref(s.status.CurrentStepIndex, 0)), len(s.Rollout.Spec.Steps())))
 }
 
 func (s *state) setStep(index int) {
@@ -129,7 +131,7 @@ func DescribeStep(step *v1alpha1.CanaryStep) string {
 	case scale != nil && scale.Replicas != nil:
 		return fmt.Sprintf("setCanaryScale{replicas: %d}", *scale.Replicas)
 	case scale != nil:
-		return fmt.Sprintf("setCanaryScale{weight: %d}", valueOr(scale.Weight, 0))
+		return fmt.Sprintf("setCanaryScale{weight: %d}", ptr.Deref(scale.Weight, 0))
 	case step.SetHeaderRoute != nil:
 		return "setHeaderRoute: " + step.SetHeaderRoute.Name
 	case step.SetMirrorRoute != nil:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 	"github.com/sluice-rollouts/sluice/internal/capacity"
@@ -70,7 +71,7 @@ func strategyOf(ro *v1alpha1.Rollout) strategy {
 		s.limitSurge()
 	}
 	if !s.dynamic() {
-		s.scaleDownDelay = seconds(valueOr(delay, defaultScaleDownDelaySeconds))
+		s.scaleDownDelay = seconds(ptr.Deref(delay, defaultScaleDownDelaySeconds))
 	}
 	return s
 }
@@ -78,7 +79,7 @@ func strategyOf(ro *v1alpha1.Rollout) strategy {
 // limitSurge makes each side shrink as its traffic leaves, with no delay. Both
 // sides round their pods up, so with less room than this neither could move.
 func (s *strategy) limitSurge() {
-	least := max(capacity.Need(s.Replicas, 1, s.maxWeight), valueOr(s.canary.MinPodsPerReplicaSet, 0)) + 1
+	least := max(capacity.Need(s.Replicas, 1, s.maxWeight), ptr.Deref(s.canary.MinPodsPerReplicaSet, 0)) + 1
 	s.limitsSurge, s.MaxSurge, s.abortDelay = true, max(s.MaxSurge, least), nil
 }
 
@@ -120,7 +121,7 @@ func (s *strategy) podsFor(weight int32) int32 {
 	if pods == 0 {
 		return 0
 	}
-	return max(pods, min(valueOr(s.canary.MinPodsPerReplicaSet, 0), s.Replicas))
+	return max(pods, min(ptr.Deref(s.canary.MinPodsPerReplicaSet, 0), s.Replicas))
 }
 
 // enough returns how many of a canary's pods must be available for the update
@@ -138,10 +139,3 @@ func (s *strategy) enough(size int32) int32 {
 }
 
 func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
-
-func valueOr[T any](value *T, fallback T) T {
-	if value == nil {
-		return fallback
-	}
-	return *value
-}

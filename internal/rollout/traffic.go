@@ -25,6 +25,8 @@ type traffic struct {
 	// is set if a router is asked about that.
 	unconfirmed []string
 	verifies    bool
+	// lagging is set if, until a confirmation, any earlier routing may be in effect.
+	lagging bool
 }
 
 // A router is one that could be read.
@@ -37,6 +39,8 @@ type router struct {
 	// low and high bound the canary's weight over the router's rules.
 	low, high   int32
 	experiments []route.ExperimentShare
+	// taken is the split that the plugins are known to have, whatever the record says.
+	taken *route.Split
 }
 
 func (r *router) split(stable, canary int32, experiments ...route.ExperimentShare) capacity.Split {
@@ -100,7 +104,7 @@ func (s *state) readRouters() {
 		}
 	}
 	if len(s.Spec.Routers) == 0 || len(s.Spec.plugins) > 0 {
-		s.addRouter(&router{reading: s.readRecord()})
+		s.addRouter(s.readRecord())
 	}
 }
 
@@ -117,6 +121,9 @@ func (s *state) addRouter(r *router) {
 			return
 		}
 	}
+	if r.reading.Silent {
+		r.reading.Splits, r.reading.Unconfirmed = s.recall(r), r.Name()+" has yet to be given its weights"
+	}
 	r.low = s.strategy.maxWeight
 	for _, split := range r.reading.Splits {
 		r.splits = append(r.splits, r.split(split.Stable, split.Canary, split.Experiments...))
@@ -125,12 +132,14 @@ func (s *state) addRouter(r *router) {
 			r.experiments = s.withHashes(split.Experiments)
 		}
 	}
-	if r.reading.Unconfirmed != "" {
-		t.unconfirmed = append(t.unconfirmed, r.reading.Unconfirmed)
+	if reason := r.reading.Unconfirmed; reason != "" && r.isAmbiguous() {
+		t.unconfirmed = append(t.unconfirmed, reason)
+	} else if reason != "" {
+		t.awaitConfirmation(reason)
 	}
 	t.routers = append(t.routers, r)
 	t.stated.Splits = append(t.stated.Splits, r.splits...)
-	if r.reading.ManagedRoutes {
+	if r.reading.ManagedRoutes || r.isAmbiguous() && len(s.strategy.canary.TrafficRouting.ManagedRoutes) > 0 {
 		t.stated.Splits = append(t.stated.Splits, r.managedSplit())
 	}
 }
@@ -150,8 +159,16 @@ func (s *state) backend(service string, role role, recorded v1alpha1.WeightDesti
 	return sl
 }
 
+func (t *traffic) awaitConfirmation(reason string) {
+	t.unconfirmed, t.lagging = append(t.unconfirmed, reason), true
+}
+
 // isSure reports whether all the routing is known, and confirmed where it can be.
 func (t *traffic) isSure() bool { return !t.unreadable && len(t.unconfirmed) == 0 }
+
+func (t *traffic) isSilent() bool {
+	return slices.ContainsFunc(t.routers, func(r *router) bool { return r.reading.Silent })
+}
 
 func (t *traffic) slot(name capacity.Slot) *slot {
 	if i := slices.IndexFunc(t.slots, func(sl *slot) bool { return sl.Slot == name }); i >= 0 {

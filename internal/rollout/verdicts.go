@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 	"github.com/sluice-rollouts/sluice/internal/analysis"
@@ -100,9 +101,17 @@ func (s *state) hearRuns() {
 		}
 		inDoubt = s.hear(q) || inDoubt
 	}
-	if !inDoubt {
+	if !inDoubt && !s.doubtStandsForPause() {
 		s.dropPause(v1alpha1.PauseReasonInconclusiveAnalysis)
 	}
+}
+
+// doubtStandsForPause reports whether a doubt may have taken the place of a pause
+// that a promote had just ended. The status cannot tell that from a pause that is
+// yet to begin, so one promote ends both, even if the run is gone.
+func (s *state) doubtStandsForPause() bool {
+	step := s.step()
+	return step != nil && step.Pause != nil && s.pauseCondition(v1alpha1.PauseReasonCanaryPauseStep) == nil
 }
 
 // hear reports whether the run leaves the decision to a person.
@@ -197,7 +206,7 @@ func freeName[T Object](taken []T, base, separator string) string {
 func (s *state) startBackgroundAnalysis() {
 	q, stage := s.backgroundInquiry(), s.stage()
 	if q.use != nil && (stage == gated || stage == finishing) && s.shortcut() == "" &&
-		s.stepIndex() >= int(valueOr(s.strategy.canary.Analysis.StartingStep, 0)) {
+		s.stepIndex() >= int(ptr.Deref(s.strategy.canary.Analysis.StartingStep, 0)) {
 		s.inquire(q)
 	}
 }

@@ -19,7 +19,7 @@ func (s *state) verifyWithAWS() {
 	serving := s.strategy.blueGreen.ActiveService
 	for _, r := range s.traffic.routers {
 		forwarding, isALB := alb.ForwardingOf(r.Router, s.Routes)
-		if !isALB {
+		if !isALB || r.reading.Silent {
 			continue
 		}
 		serving, s.traffic.verifies = string(r.stable.Slot), true
@@ -37,11 +37,11 @@ func (s *state) verify(line string, request Request) Answer {
 	answer := s.Lines[line].Last
 	if !reflect.DeepEqual(answer.Request, request) {
 		s.call(line, request)
-		s.traffic.unconfirmed = append(s.traffic.unconfirmed, "AWS has yet to confirm the "+line)
+		s.traffic.awaitConfirmation("AWS has yet to confirm the " + line)
 		return Answer{}
 	}
 	if trouble := answer.trouble(); trouble != "" {
-		s.traffic.unconfirmed = append(s.traffic.unconfirmed, trouble)
+		s.traffic.awaitConfirmation(trouble)
 		if s.reached(answer.At.Add(askAgainAfter)) {
 			s.call(line, request)
 		}

@@ -15,9 +15,9 @@ func (c *convergence) reportWeights() {
 	switch {
 	case c.strategy.kind != routed:
 		c.status.Canary.Weights = nil
-	case len(routers) == 0 || c.unfinished:
+	case len(routers) == 0 || c.unfinished || c.traffic.isSilent():
 	case routers[len(routers)-1].Router == nil:
-		c.status.Canary.Weights = c.weights(routers[len(routers)-1].routing())
+		c.status.Canary.Weights = c.weights(c.recordedRouting(routers[len(routers)-1]))
 	default:
 		routing := slices.MaxFunc(routers, func(a, b *router) int { return cmp.Compare(a.high, b.high) }).routing()
 		for _, r := range routers {
@@ -36,18 +36,43 @@ func (c *convergence) reportWeights() {
 }
 
 func (c *convergence) weights(routing route.Routing) *v1alpha1.TrafficWeights {
-	backends, rest := c.Spec.backends, max(0, c.strategy.maxWeight-routing.Canary-totalWeight(routing.Experiments))
-	weights := &v1alpha1.TrafficWeights{
+	weights := weightsOf(routing, c.Spec.backends)
+	if confirmed := len(c.traffic.unconfirmed) == 0; c.traffic.verifies {
+		weights.Verified = &confirmed
+	}
+	return &weights
+}
+
+// weightsOf gives routing the form that it is recorded in.
+func weightsOf(routing route.Routing, backends route.Backends) v1alpha1.TrafficWeights {
+	rest := max(0, backends.MaxWeight-routing.Canary-totalWeight(routing.Experiments))
+	weights := v1alpha1.TrafficWeights{
 		Canary: v1alpha1.WeightDestination{Weight: routing.Canary, ServiceName: backends.Canary, PodTemplateHash: routing.Subsets.Canary},
 		Stable: v1alpha1.WeightDestination{Weight: rest, ServiceName: backends.Stable, PodTemplateHash: routing.Subsets.Stable},
 	}
 	for _, share := range routing.Experiments {
 		weights.Additional = append(weights.Additional, v1alpha1.WeightDestination{Weight: share.Weight, ServiceName: share.Service, PodTemplateHash: share.Hash})
 	}
-	if confirmed := len(c.traffic.unconfirmed) == 0; c.traffic.verifies {
-		weights.Verified = &confirmed
-	}
 	return weights
+}
+
+// splitIn reads a record in the roles that the Services have now, which a
+// ping-pong promotion may have swapped since.
+func (s *state) splitIn(weights v1alpha1.TrafficWeights) route.Split {
+	canary := weights.Canary
+	if s.strategy.canary.PingPong != nil && canary.ServiceName == s.Spec.backends.Stable {
+		canary = weights.Stable
+	}
+	split := route.Split{Canary: max(0, min(canary.Weight, s.strategy.maxWeight))}
+	for _, extra := range weights.Additional {
+		split.Experiments = append(split.Experiments, route.ExperimentShare{Service: extra.ServiceName, Hash: extra.PodTemplateHash, Weight: extra.Weight})
+	}
+	split.Stable = max(0, s.strategy.maxWeight-split.Canary-totalWeight(split.Experiments))
+	return split
+}
+
+func sameSplit(a, b route.Split) bool {
+	return a.Canary == b.Canary && sameShares(a.Experiments, b.Experiments)
 }
 
 func totalWeight(shares []route.ExperimentShare) (total int32) {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 	"github.com/sluice-rollouts/sluice/internal/route"
@@ -35,7 +36,7 @@ func WorkloadOf(object *metav1.ObjectMeta, template corev1.PodTemplateSpec, sele
 // DeploymentOf summarises a Deployment.
 func DeploymentOf(d *appsv1.Deployment) *Workload {
 	w := WorkloadOf(&d.ObjectMeta, d.Spec.Template, d.Spec.Selector)
-	w.Size = valueOr(d.Spec.Replicas, 1)
+	w.Size = ptr.Deref(d.Spec.Replicas, 1)
 	if status := &d.Status; status.ObservedGeneration >= d.Generation {
 		w.Available = max(0, status.AvailableReplicas-(status.Replicas-status.UpdatedReplicas))
 	}

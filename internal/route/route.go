@@ -47,6 +47,9 @@ type Reading struct {
 	// Splits has one entry for each weighted rule, and at least one. They
 	// differ only when someone else has edited a rule or a write was cut short.
 	Splits []Split
+	// Silent is set if the objects state no weights, and the data plane keeps any
+	// that it had. Splits then holds those of a route that never had any.
+	Silent bool
 	// Subsets is set by a router that selects pods itself, in place of the
 	// Services' selectors.
 	Subsets *Subsets

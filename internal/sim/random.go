@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
-	"github.com/sluice-rollouts/sluice/internal/route/routers"
 	"github.com/sluice-rollouts/sluice/internal/sim/cluster"
 )
 
@@ -56,13 +55,7 @@ func (d dice) script(manifests cluster.Manifests) Script {
 	return a.Script
 }
 
-func (a *author) add(op Op) {
-	// A traffic plugin cannot be read back, so what it took from a controller that
-	// died before recording it is beyond any promise.
-	if op.Verb != "die" && op.Verb != "reboot" || len(routers.Plugins(a.Manifests.Rollout)) == 0 {
-		a.Ops = append(a.Ops, op)
-	}
-}
+func (a *author) add(op Op) { a.Ops = append(a.Ops, op) }
 
 func (a *author) seconds(choices ...float64) time.Duration {
 	return time.Duration(oneOf(a.dice, choices...) * float64(time.Second))

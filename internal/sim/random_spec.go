@@ -160,6 +160,10 @@ func (d dice) routedCanary() *v1alpha1.CanaryStrategy {
 		}
 	case 16:
 		routing.Plugins = map[string]json.RawMessage{"example/router": json.RawMessage(`{}`)}
+		if d.oneIn(3) {
+			canary.StableService, canary.CanaryService = "", ""
+			canary.PingPong = &v1alpha1.PingPongSpec{PingService: "ping", PongService: "pong"}
+		}
 	case 14:
 		routing.Traefik = &v1alpha1.TraefikTrafficRouting{WeightedTraefikServiceName: "web"}
 	default:

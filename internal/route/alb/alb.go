@@ -108,11 +108,12 @@ func (r *router) Read(objects route.Objects) (route.Reading, error) {
 	if err != nil {
 		return route.Reading{}, err
 	}
-	split := route.Split{Stable: r.owner.MaxWeight}
+	// The load balancer's controller applies nothing of an Ingress that lacks an action.
+	reading := route.Reading{Splits: []route.Split{{Stable: r.owner.MaxWeight}}, ManagedRoutes: len(headers) > 0, Silent: annotation(ingress, r.actionKey) == ""}
 	if len(rule) > 0 {
-		split = r.scheme.Read(rule)
+		reading.Splits[0] = r.scheme.Read(rule)
 	}
-	return route.Reading{Splits: []route.Split{split}, ManagedRoutes: len(headers) > 0}, nil
+	return reading, nil
 }
 
 func (r *router) action(ingress *unstructured.Unstructured) (forwardConfig, weights.Rule, error) {

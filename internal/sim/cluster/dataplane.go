@@ -13,13 +13,15 @@ import (
 )
 
 // observeRoutes tells the oracle what the routers state now that an object has
-// changed. A router that cannot make sense of its objects carries on as it was.
+// changed. A router that cannot make sense of its objects, or has lost its
+// weights, carries on as it was.
 func (c *Cluster) observeRoutes(changed rollout.Target, ours bool) {
 	if w, _ := c.watchOf(changed.Kind); w != routeWatch {
 		return
 	}
 	for _, router := range c.routers {
-		if reading, err := router.Read(c.objectsOf(router)); err == nil {
+		if reading, err := router.Read(c.objectsOf(router)); err == nil && (!reading.Silent || !c.weighted[router.Name()]) {
+			c.weighted[router.Name()] = !reading.Silent
 			c.state(router.Name(), reading, ours)
 		}
 	}

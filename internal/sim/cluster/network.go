@@ -22,10 +22,13 @@ type network struct {
 	// selected is keyed by slot, and routes by router.
 	selected map[string]string
 	routes   map[string]oracle.Route
+	// weighted holds the routers that have ever been given weights.
+	weighted map[string]bool
 }
 
 func (c *Cluster) connect(ro *v1alpha1.Rollout) (err error) {
 	c.images, c.selected, c.routes = map[string]string{}, map[string]string{}, map[string]oracle.Route{}
+	c.weighted = map[string]bool{}
 	if blueGreen := ro.Spec.Strategy.BlueGreen; blueGreen != nil {
 		c.setRoute("Service "+blueGreen.ActiveService, oracle.Route{
 			Rules: [][]oracle.Share{{{Slot: blueGreen.ActiveService, Weight: ro.Spec.MaxTrafficWeight()}}},

@@ -112,9 +112,6 @@ func (c *Cluster) become(rs *replicaSet, p *pod, state podState) {
 		p.readySince = c.stamp()
 		c.becomeLater(rs, p, available, max(0, p.readySince.Sub(c.Now())+time.Duration(rs.Spec.MinReadySeconds)*time.Second))
 	case available:
-		if count := rs.count(available) + 1; count > rs.best {
-			rs.best, rs.gainedAt = count, c.Now()
-		}
 	}
 	p.state = state
 	c.sync(rs)

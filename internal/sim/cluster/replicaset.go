@@ -41,7 +41,8 @@ type replicaSet struct {
 	// reported counts those that the status shows.
 	deaths   []oracle.Tick
 	reported int
-	// best is the most pods that it had available at this size, since gainedAt.
+	// best is the most available pods that the cache has shown at this size, since
+	// gainedAt. Like a death, a gain counts once a watch has delivered it.
 	best     int32
 	gainedAt time.Time
 	// cached is the count of available pods that the plan under way could read.
@@ -102,7 +103,7 @@ func (c *Cluster) patchReplicaSet(action rollout.Action, patch rollout.PatchRepl
 		if rs.size() == 0 && len(rs.pods) == 0 {
 			rs.since = c.tick + 1
 		}
-		rs.Spec.Replicas, rs.best = patch.Size, min(*patch.Size, rs.count(available))
+		rs.Spec.Replicas, rs.best = patch.Size, min(*patch.Size, rs.cached)
 	}
 	if patch.MinReadySeconds != nil {
 		rs.Spec.MinReadySeconds = *patch.MinReadySeconds
@@ -208,6 +209,9 @@ func (c *Cluster) noteCachedPods() {
 		rs.cached = 0
 		if cached, ok := c.cache.get(c.targetOf(rollout.KindReplicaSet, rs.Name)).(*rollout.ReplicaSet); ok {
 			rs.cached = cached.Available
+		}
+		if have := min(rs.size(), rs.cached); have > rs.best {
+			rs.best, rs.gainedAt = have, c.Now()
 		}
 	}
 }

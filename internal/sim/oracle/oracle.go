@@ -72,7 +72,7 @@ type Revision struct {
 	Lost int32
 	// Since is when it last grew from nothing.
 	Since Tick
-	// GainedAt is when it last had more pods than ever at this size.
+	// GainedAt is when it was last shown to have more pods than ever at this size.
 	GainedAt time.Time
 }
 

@@ -1,0 +1,85 @@
+package rollout
+
+import (
+	"slices"
+
+	"github.com/sluice-rollouts/sluice/internal/capacity"
+	"github.com/sluice-rollouts/sluice/internal/route"
+)
+
+// isAmbiguous reports whether the router has one of its splits, and only a write
+// can settle which. That write may need earlier routing to drain, so the drain
+// delay cannot wait for it.
+func (r *router) isAmbiguous() bool {
+	differ := slices.ContainsFunc(r.splits, func(split capacity.Split) bool { return !slices.Equal(split, r.splits[0]) })
+	return differ && (r.reading.Silent || r.Router == nil && r.taken == nil)
+}
+
+// recall returns the splits that a router may have kept when its objects lost
+// theirs: the last that were read or written.
+func (s *state) recall(r *router) (splits []route.Split) {
+	if s.stable == nil || !s.stable.exists {
+		// There has been nothing to send traffic to.
+		return r.reading.Splits
+	}
+	for _, past := range s.memory.routing.Latest() {
+		others := slices.DeleteFunc(slices.Clone(past), func(share capacity.Share) bool { return share.Slot == r.stable.Slot || share.Slot == r.canary.Slot })
+		if len(others) == len(past) || slices.Equal(past, r.managedSplit()) {
+			continue
+		}
+		split := route.Split{Stable: past.Weight(r.stable.Slot), Canary: past.Weight(r.canary.Slot)}
+		for _, share := range others {
+			split.Experiments = append(split.Experiments, route.ExperimentShare{Service: string(share.Slot), Weight: share.Weight})
+		}
+		splits = append(splits, split)
+	}
+	if len(splits) == 0 || !s.memory.guessingSince.IsZero() {
+		return s.guess()
+	}
+	return splits
+}
+
+// guess stands in for a lost memory. The status trails the router, so any split may
+// have been written since. Where there is no room for the pods that this takes, the
+// status is believed after a progress deadline.
+func (s *state) guess() []route.Split {
+	splits := []route.Split{s.splitIn(s.recordedWeights())}
+	another := s.revisions.first(func(r *revision) bool { return r != s.stable && r.Size > 0 }) != nil
+	if !another && !slices.ContainsFunc(s.Experiments, inTraffic) {
+		return splits
+	}
+	if s.memory.guessingSince.IsZero() {
+		s.memory.guessingSince = s.now
+	}
+	if s.reached(s.memory.guessingSince.Add(s.Spec.drainDelay + s.Rollout.Spec.ProgressDeadline())) {
+		return splits
+	}
+	// The last leaves everything to experiments.
+	return append(splits, route.Split{Stable: s.strategy.maxWeight}, route.Split{Canary: s.strategy.maxWeight}, route.Split{})
+}
+
+// disambiguate returns a weight that is safe whichever split the router has: the
+// goal, or else the nearest to it that the pods carry.
+func (c *convergence) disambiguate(r *router, goal int32, refuse func(weight int32) *capacity.Refusal) (int32, bool) {
+	if !c.mayRaise(r) {
+		goal = min(goal, r.low)
+	}
+	all := c.strategy.maxWeight
+	carries := func(r *revision) int32 { return capacity.Carries(c.strategy.Replicas, r.Have(), all) }
+	nearest := max(min(goal, carries(c.current)), all-carries(c.stable))
+	for _, weight := range [...]int32{goal, nearest} {
+		// A weight above the goal must be one that the canary surely has.
+		if weight > max(goal, r.low) || weight < r.high && !c.mayLower(r) {
+			break
+		}
+		refusal := refuse(weight)
+		if refusal == nil {
+			return weight, true
+		}
+		c.holdTraffic(refusal, "the weight is to go to %d", goal)
+		if refusal.Arriving || refusal.Draining {
+			break
+		}
+	}
+	return 0, false
+}
