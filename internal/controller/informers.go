@@ -25,10 +25,7 @@ func (p *process) informerMaker(options cache.Options) (informerMaker, error) {
 	if err != nil {
 		return nil, err
 	}
-	rollouts := feed.Feed{Resource: v1alpha1.GroupVersion.WithResource("rollouts"), Decode: func(data []byte) (runtime.Object, error) {
-		ro := &stored.Rollout{}
-		return ro, ro.UnmarshalJSON(data)
-	}}
+	rollouts := feed.Feed{Resource: v1alpha1.GroupVersion.WithResource("rollouts"), Decode: stored.PackRollout}
 	if rollouts.Client, err = feed.NewClient(p.config, httpClient); err != nil {
 		return nil, err
 	}

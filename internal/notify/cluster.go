@@ -47,7 +47,7 @@ func (c kubeCluster) rollout(ctx context.Context, key types.NamespacedName) *v1a
 	if c.cache.Get(ctx, key, &ro, client.UnsafeDisableDeepCopy) != nil {
 		return nil
 	}
-	return &ro.Rollout
+	return &ro.Unpacked().Rollout
 }
 
 func (c kubeCluster) rollouts(ctx context.Context, namespace string) (keys []types.NamespacedName) {

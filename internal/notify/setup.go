@@ -66,7 +66,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) (*Notifier
 		if exists {
 			n.reconsider(keyOf(&ro.Rollout))
 		} else {
-			n.deleted(&ro.Rollout)
+			n.deleted(&ro.Unpacked().Rollout)
 		}
 	})); err != nil {
 		return nil, err

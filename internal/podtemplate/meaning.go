@@ -2,6 +2,7 @@ package podtemplate
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -30,10 +31,22 @@ func (m Meaning) SameButForImages(other Meaning) bool {
 // not change rs.
 func MeaningOf(rs *appsv1.ReplicaSet) Meaning { return digest(Original(rs)) }
 
+// Condense is MeaningOf for a ReplicaSet that is not needed whole: it leaves
+// nothing of the pod spec but its affinity.
+func Condense(rs *appsv1.ReplicaSet) Meaning {
+	kept := &rs.Spec.Template
+	t := &corev1.PodTemplateSpec{ObjectMeta: *kept.ObjectMeta.DeepCopy(), Spec: kept.Spec}
+	kept.Spec = corev1.PodSpec{Affinity: t.Spec.Affinity.DeepCopy()}
+	return digest(restore(t, rs.Annotations))
+}
+
 // Original returns a copy of the template of rs without what a controller put there.
 func Original(rs *appsv1.ReplicaSet) *corev1.PodTemplateSpec {
-	t := rs.Spec.Template.DeepCopy()
-	own := OwnMetadata(v1alpha1.Metadata{Labels: t.Labels, Annotations: t.Annotations}, rs.Annotations)
+	return restore(rs.Spec.Template.DeepCopy(), rs.Annotations)
+}
+
+func restore(t *corev1.PodTemplateSpec, records map[string]string) *corev1.PodTemplateSpec {
+	own := OwnMetadata(v1alpha1.Metadata{Labels: t.Labels, Annotations: t.Annotations}, records)
 	t.Labels, t.Annotations = own.Labels, own.Annotations
 	delete(t.Labels, v1alpha1.LabelPodTemplateHash)
 	dropInjectedAntiAffinity(&t.Spec)
@@ -52,7 +65,12 @@ func digest(t *corev1.PodTemplateSpec) Meaning {
 			images, containers[i].Image = append(images, containers[i].Image), ""
 		}
 	}
-	rest, imagesSum := sha256.Sum256(marshal(t)), sha256.Sum256(marshal(images))
+	// Protobuf is as definite as JSON, and far cheaper.
+	data, err := t.Marshal()
+	if err != nil {
+		panic(fmt.Sprintf("encoding a pod template: %v", err))
+	}
+	rest, imagesSum := sha256.Sum256(data), sha256.Sum256(marshal(images))
 	return Meaning(append(rest[:half], imagesSum[:half]...))
 }
 

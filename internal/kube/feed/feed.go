@@ -26,6 +26,12 @@ import (
 // Trusting leaves out the checks that an API server has made already.
 var Trusting = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
+// Skipped is the type of a field that is not worth decoding.
+type Skipped struct{}
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (*Skipped) UnmarshalJSONFrom(from *jsontext.Decoder) error { return from.SkipValue() }
+
 // NewClient returns the client that feeds use.
 func NewClient(config *rest.Config, client *http.Client) (rest.Interface, error) {
 	config = dynamic.ConfigFor(config)

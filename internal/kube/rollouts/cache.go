@@ -94,6 +94,8 @@ func emptyOf(kind route.Kind) client.Object {
 // summarise turns a trimmed object into what the engine takes for its kind.
 func summarise(object client.Object) rollout.Object {
 	switch object := object.(type) {
+	case *stored.Rollout:
+		return object.Unpacked()
 	case *appsv1.ReplicaSet:
 		return rollout.ReplicaSetOf(object, trim.Meaning(object))
 	case *corev1.Service:

@@ -30,16 +30,11 @@ func isConfig(target rollout.Target) bool {
 }
 
 func (s *store) configObject(ctx context.Context, target rollout.Target) (rollout.Object, error) {
-	s.follow(target)
-	watch, err := s.metadata.Of(ctx, target.Kind)
-	if watch == nil || err != nil {
+	meta, err := s.metadataOf(ctx, target)
+	if meta == nil {
 		return nil, err
 	}
-	found, err := watch.Metadata(target)
-	if len(found) == 0 {
-		return nil, err
-	}
-	return rollout.ConfigObjectOf(&found[0].ObjectMeta), nil
+	return rollout.ConfigObjectOf(meta), nil
 }
 
 func (s *store) Digest(ctx context.Context, target rollout.Target) (string, error) {
@@ -85,7 +80,7 @@ func (s *store) digestOf(ctx context.Context, source rollout.Target, sum config.
 }
 
 func (s *store) fetchKey(ctx context.Context, target rollout.Target) (*[]byte, error) {
-	secret, err := s.clientset.CoreV1().Secrets(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
+	secret, err := s.core.Secrets(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,8 @@ import (
 	"errors"
 	"time"
 
-	"k8s.io/client-go/kubernetes"
+	typedappsv1 "k8s.io/client-go/kubernetes/typed/apps/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -40,13 +41,15 @@ type Options struct {
 
 type reconciler struct {
 	// lifetime ends what outlasts a reconcile.
-	lifetime  context.Context
-	options   Options
-	engine    *engine.Engine
-	cache     client.Reader
-	live      client.Reader
-	writer    client.Writer
-	clientset kubernetes.Interface
+	lifetime context.Context
+	options  Options
+	engine   *engine.Engine
+	cache    client.Reader
+	live     client.Reader
+	writer   client.Writer
+	// core and apps stand for a whole clientset, which would link in a client for every kind.
+	core      typedcorev1.CoreV1Interface
+	apps      typedappsv1.AppsV1Interface
 	cluster   *watches.Cluster
 	routes    *watches.Set
 	metadata  *watches.Set
@@ -100,7 +103,10 @@ func newReconciler(ctx context.Context, mgr manager.Manager, options Options) (*
 		writer:   mgr.GetClient(),
 	}
 	var err error
-	if r.clientset, err = kubernetes.NewForConfigAndClient(withProtobuf(mgr.GetConfig()), mgr.GetHTTPClient()); err != nil {
+	if r.core, err = typedcorev1.NewForConfigAndClient(withProtobuf(mgr.GetConfig()), mgr.GetHTTPClient()); err != nil {
+		return nil, err
+	}
+	if r.apps, err = typedappsv1.NewForConfigAndClient(withProtobuf(mgr.GetConfig()), mgr.GetHTTPClient()); err != nil {
 		return nil, err
 	}
 	if r.cluster, err = watches.Connect(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {

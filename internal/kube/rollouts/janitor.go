@@ -138,9 +138,8 @@ func (j *janitor) hasLeft(ctx context.Context, claimant types.NamespacedName, ta
 	for _, reader := range []client.Reader{j.cache, j.live} {
 		var ro stored.Rollout
 		err := reader.Get(ctx, claimant, &ro, client.UnsafeDisableDeepCopy)
-		readable := ro.Malformed == nil
-		switch {
-		case err == nil && (!readable || !j.options.Shard.Holds(&ro) || !test(&ro.Rollout)):
+		switch whole := ro.Unpacked(); {
+		case err == nil && (whole.Malformed != nil || !j.options.Shard.Holds(whole) || !test(&whole.Rollout)):
 			return false, nil
 		case client.IgnoreNotFound(err) != nil:
 			return false, err

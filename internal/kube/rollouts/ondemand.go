@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-rollouts/sluice/internal/kube/watches"
@@ -23,8 +24,8 @@ type reading[T any] struct {
 	value   *T
 }
 
-// get returns nil if there is no such object.
-func (d *onDemand[T]) get(ctx context.Context, s *store, target rollout.Target, fetch func(context.Context, rollout.Target) (*T, error)) (*T, error) {
+// metadataOf returns nil if there is no such object.
+func (s *store) metadataOf(ctx context.Context, target rollout.Target) (*metav1.ObjectMeta, error) {
 	s.follow(target)
 	watch, err := s.metadata.Of(ctx, target.Kind)
 	if watch == nil || err != nil {
@@ -34,10 +35,19 @@ func (d *onDemand[T]) get(ctx context.Context, s *store, target rollout.Target, 
 	if len(found) == 0 {
 		return nil, err
 	}
+	return &found[0].ObjectMeta, nil
+}
+
+// get returns nil if there is no such object.
+func (d *onDemand[T]) get(ctx context.Context, s *store, target rollout.Target, fetch func(context.Context, rollout.Target) (*T, error)) (*T, error) {
+	meta, err := s.metadataOf(ctx, target)
+	if meta == nil {
+		return nil, err
+	}
 	d.mu.Lock()
 	last := d.read[target]
 	d.mu.Unlock()
-	if last.version == found[0].ResourceVersion {
+	if last.version == meta.ResourceVersion {
 		return last.value, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -51,7 +61,7 @@ func (d *onDemand[T]) get(ctx context.Context, s *store, target rollout.Target, 
 	if d.read == nil {
 		d.read = map[rollout.Target]reading[T]{}
 	}
-	d.read[target] = reading[T]{version: found[0].ResourceVersion, value: value}
+	d.read[target] = reading[T]{version: meta.ResourceVersion, value: value}
 	return value, nil
 }
 

@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,7 +26,7 @@ func (r *reconciler) clusterOf(ctx context.Context, kind route.Kind) (*watches.C
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	secrets, err := r.clientset.CoreV1().Secrets(r.options.OwnNamespace).List(ctx, metav1.ListOptions{LabelSelector: primaryCluster})
+	secrets, err := r.core.Secrets(r.options.OwnNamespace).List(ctx, metav1.ListOptions{LabelSelector: primaryCluster})
 	if err != nil {
 		return nil, fmt.Errorf("looking for Istio's primary cluster: %w", err)
 	}
@@ -55,7 +53,7 @@ func (r *reconciler) clusterOf(ctx context.Context, kind route.Kind) (*watches.C
 	return watches.Connect(config, httpClient)
 }
 
-func (r *reconciler) routerObjects(ctx context.Context, ref route.Ref) (dynamic.ResourceInterface, error) {
+func (r *reconciler) routerObjects(ctx context.Context, ref route.Ref) (*watches.Watch, error) {
 	watch, err := r.routes.Of(ctx, ref.Kind)
 	if err != nil {
 		return nil, err
@@ -63,7 +61,7 @@ func (r *reconciler) routerObjects(ctx context.Context, ref route.Ref) (dynamic.
 	if watch == nil {
 		return nil, fmt.Errorf("the cluster does not serve %s", ref.Kind.Kind)
 	}
-	return watch.Client(ref.Namespace), nil
+	return watch, nil
 }
 
 func (r *reconciler) editRoute(ctx context.Context, change route.Change) (rollout.Object, error) {
@@ -72,14 +70,11 @@ func (r *reconciler) editRoute(ctx context.Context, change route.Change) (rollou
 	case err != nil:
 		return nil, err
 	case change.Before == nil:
-		return received(objects.Create(ctx, change.After, metav1.CreateOptions{}))
+		return received(objects.Client(change.Ref.Namespace).Create(ctx, change.After, metav1.CreateOptions{}))
 	case change.After == nil:
 		atVersion := &metav1.Preconditions{ResourceVersion: new(change.Before.GetResourceVersion())}
-		return nil, client.IgnoreNotFound(objects.Delete(ctx, change.Ref.Name, metav1.DeleteOptions{Preconditions: atVersion}))
+		return nil, client.IgnoreNotFound(objects.Client(change.Ref.Namespace).Delete(ctx, change.Ref.Name, metav1.DeleteOptions{Preconditions: atVersion}))
+	default:
+		return received(objects.Patch(ctx, change.Before, change.After))
 	}
-	patch, err := client.MergeFromWithOptions(change.Before, client.MergeFromWithOptimisticLock{}).Data(change.After)
-	if err != nil {
-		return nil, err
-	}
-	return received(objects.Patch(ctx, change.Ref.Name, types.MergePatchType, patch, metav1.PatchOptions{}))
 }

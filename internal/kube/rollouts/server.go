@@ -2,7 +2,6 @@ package rollouts
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
+	"github.com/sluice-rollouts/sluice/internal/kube/status"
 	"github.com/sluice-rollouts/sluice/internal/kube/stored"
 	"github.com/sluice-rollouts/sluice/internal/kube/trim"
 	"github.com/sluice-rollouts/sluice/internal/rollout"
@@ -61,19 +61,19 @@ func (s *store) fetch(ctx context.Context, target rollout.Target) (rollout.Objec
 	if err != nil {
 		return nil, err
 	}
-	return received(objects.Get(ctx, target.Name, metav1.GetOptions{}))
+	return received(objects.Client(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{}))
 }
 
 func (s *store) Source(ctx context.Context, target rollout.Target) (*appsv1.ReplicaSet, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	return s.clientset.AppsV1().ReplicaSets(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
+	return s.apps.ReplicaSets(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
 }
 
 func (s *store) Pods(ctx context.Context, namespace string, selector labels.Selector) ([]rollout.Pod, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	list, err := s.clientset.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	list, err := s.core.Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
 	if err != nil {
 		return nil, err
 	}
@@ -89,25 +89,20 @@ func (s *store) Pods(ctx context.Context, namespace string, selector labels.Sele
 func (s *store) Vet(ctx context.Context, rs *appsv1.ReplicaSet) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err := s.clientset.AppsV1().ReplicaSets(rs.Namespace).Create(ctx, rs, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	_, err := s.apps.ReplicaSets(rs.Namespace).Create(ctx, rs, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return err
 }
 
-func (s *store) Commit(ctx context.Context, ro *stored.Rollout, status *v1alpha1.RolloutStatus) (*stored.Rollout, error) {
+func (s *store) Commit(ctx context.Context, ro *stored.Rollout, next *v1alpha1.RolloutStatus) (*stored.Rollout, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{{"replace", "/metadata/resourceVersion", ro.ResourceVersion}, {"add", "/status", status}})
+	patch, err := status.Patch(ro.ResourceVersion, next)
 	if err != nil {
 		return nil, err
 	}
 	committed, err := s.patchRollout(ctx, ro, types.JSONPatchType, patch, "status")
 	if err == nil {
-		committed.Status = *status
+		committed.Status = *next
 	}
 	return committed, err
 }

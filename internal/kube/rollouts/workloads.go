@@ -15,7 +15,7 @@ func (s *store) Workload(ctx context.Context, target rollout.Target) (*rollout.W
 func (s *store) fetchWorkload(ctx context.Context, target rollout.Target) (*rollout.Workload, error) {
 	switch target.Kind {
 	case rollout.KindDeployment:
-		d, err := s.clientset.AppsV1().Deployments(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
+		d, err := s.apps.Deployments(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
 		if err != nil {
 			return nil, err
 		}
@@ -27,7 +27,7 @@ func (s *store) fetchWorkload(ctx context.Context, target rollout.Target) (*roll
 		}
 		return rollout.WorkloadOf(&rs.ObjectMeta, rs.Spec.Template, rs.Spec.Selector), nil
 	default:
-		t, err := s.clientset.CoreV1().PodTemplates(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
+		t, err := s.core.PodTemplates(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
 		if err != nil {
 			return nil, err
 		}

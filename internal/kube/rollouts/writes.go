@@ -94,6 +94,6 @@ func (s *store) evict(ctx context.Context, pod rollout.Target, version string) e
 		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &version}},
 	}
 	// A disruption budget refuses with a Retry-After, which the client would sit out.
-	return s.clientset.CoreV1().RESTClient().Post().MaxRetries(0).
+	return s.core.RESTClient().Post().MaxRetries(0).
 		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").Body(eviction).Do(ctx).Error()
 }

@@ -1,5 +1,5 @@
-// Package status writes the status of the kinds that have no subresource for it,
-// AnalysisRun and Experiment, and paces their reconcilers.
+// Package status writes statuses conditionally, and paces the reconcilers of the
+// kinds that have no subresource for one: AnalysisRun and Experiment.
 package status
 
 import (
@@ -12,6 +12,16 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
+
+// Patch returns the JSON patch that replaces the status of one version of an object.
+func Patch(version string, status any) ([]byte, error) {
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	return json.Marshal([]operation{{"replace", "/metadata/resourceVersion", version}, {"add", "/status", status}})
+}
 
 // A Writer writes the statuses of one kind, and knows which cached objects do not
 // show its writes yet.
@@ -29,15 +39,7 @@ func NewWriter(c client.Client) *Writer { return &Writer{client: c} }
 // Replace stores a status, provided that the object is still at the version that
 // the status was planned from. It leaves its argument as it is.
 func (w *Writer) Replace(ctx context.Context, object client.Object, status any) error {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{
-		{"replace", "/metadata/resourceVersion", object.GetResourceVersion()},
-		{"add", "/status", status},
-	})
+	patch, err := Patch(object.GetResourceVersion(), status)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,8 @@ type (
 	Rollout struct {
 		v1alpha1.Rollout
 		Malformed error `json:"-"`
+		// template stands for Spec.Template in one from [PackRollout].
+		template string
 	}
 	AnalysisRun struct {
 		v1alpha1.AnalysisRun
@@ -42,13 +44,14 @@ type (
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (o *Rollout) UnmarshalJSON(data []byte) (err error) {
+	o.template = ""
 	o.Malformed, err = decode(data, &o.Rollout)
 	return err
 }
 
 // DeepCopyObject implements runtime.Object.
 func (o *Rollout) DeepCopyObject() runtime.Object {
-	return &Rollout{*o.DeepCopy(), o.Malformed}
+	return &Rollout{*o.DeepCopy(), o.Malformed, o.template}
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

@@ -31,12 +31,12 @@ func ReplicaSet(rs *appsv1.ReplicaSet) {
 		return
 	}
 	Metadata(rs)
-	meaning, template := podtemplate.MeaningOf(rs), &rs.Spec.Template
+	meaning, template := podtemplate.Condense(rs), &rs.Spec.Template
 	rs.Spec.Selector = nil
 	if maps.Equal(template.Labels, rs.Labels) {
 		template.Labels = rs.Labels
 	}
-	template.Name, template.Spec = string(meaning[:]), corev1.PodSpec{Affinity: template.Spec.Affinity}
+	template.Name = string(meaning[:])
 }
 
 // Meaning returns that of a trimmed ReplicaSet's template.

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/sluice-rollouts/sluice/internal/kube/feed"
 )
@@ -34,13 +33,16 @@ func pack(data []byte) (runtime.Object, error) {
 	if err := json.Unmarshal(data, &parts, feed.Trusting); err != nil {
 		return nil, err
 	}
-	var meta metav1.ObjectMeta
-	if err := json.Unmarshal(parts["metadata"], &meta, feed.Trusting); err != nil {
+	var lean struct {
+		metav1.ObjectMeta
+		ManagedFields feed.Skipped `json:"managedFields"`
+	}
+	if err := json.Unmarshal(parts["metadata"], &lean, feed.Trusting); err != nil {
 		return nil, err
 	}
-	meta.ManagedFields = nil
+	meta := &lean.ObjectMeta
 	delete(meta.Annotations, corev1.LastAppliedConfigAnnotation)
-	whole, err := json.Marshal(&meta, feed.Trusting, jsonv1.OmitEmptyWithLegacySemantics(true))
+	whole, err := json.Marshal(meta, feed.Trusting, jsonv1.OmitEmptyWithLegacySemantics(true))
 	if err != nil {
 		return nil, err
 	}
@@ -60,8 +62,8 @@ func (p *packed) unpack(kind schema.GroupVersionKind) (*unstructured.Unstructure
 	if object := p.unpacked.Value(); object != nil {
 		return object, nil
 	}
-	object := &unstructured.Unstructured{}
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(p.whole, &object.Object); err != nil {
+	object, err := decodeObject(p.whole)
+	if err != nil {
 		return nil, err
 	}
 	// A list leaves these out of its items.

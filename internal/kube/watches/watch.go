@@ -3,6 +3,7 @@ package watches
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,7 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
@@ -116,6 +119,27 @@ func (w *Watch) awaitList(ctx context.Context) error {
 // Client reaches the objects themselves.
 func (w *Watch) Client(namespace string) dynamic.ResourceInterface {
 	return w.cluster.Dynamic.Resource(w.Resource).Namespace(namespace)
+}
+
+// Patch makes the changes from one object to another, provided that the first is
+// still the stored version. It returns the result.
+func (w *Watch) Patch(ctx context.Context, before, after *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	changes := difference(before.Object, after.Object)
+	if err := unstructured.SetNestedField(changes, before.GetResourceVersion(), "metadata", "resourceVersion"); err != nil {
+		return nil, err
+	}
+	patch, err := json.Marshal(changes)
+	if err != nil {
+		return nil, err
+	}
+	result := w.cluster.feeds.Patch(types.MergePatchType).AbsPath("/apis", w.Resource.Group, w.Resource.Version).
+		Namespace(before.GetNamespace()).Resource(w.Resource.Resource).Name(before.GetName()).
+		SetHeader("Accept", runtime.ContentTypeJSON).Body(patch).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	reply, _ := result.Raw() // Its error is the same.
+	return decodeObject(reply)
 }
 
 // Objects returns the cached objects that ref names, sorted by name. They are shared.

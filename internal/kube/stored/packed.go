@@ -1,0 +1,69 @@
+package stored
+
+import (
+	"slices"
+
+	fastjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
+
+	"github.com/sluice-rollouts/sluice/api/v1alpha1"
+	"github.com/sluice-rollouts/sluice/internal/kube/feed"
+)
+
+// PackRollout decodes a Rollout for a cache. Its pod template is most of it, and
+// is rarely read: that stays JSON, in under half the room, until [Rollout.Unpacked].
+func PackRollout(data []byte) (runtime.Object, error) {
+	ro := &Rollout{}
+	// Each field hides the one of its name in the embedded struct.
+	var wire struct {
+		*v1alpha1.Rollout
+		Metadata struct {
+			*metav1.ObjectMeta
+			ManagedFields feed.Skipped `json:"managedFields"`
+		} `json:"metadata"`
+		Spec struct {
+			*v1alpha1.RolloutSpec
+			Template jsontext.Value `json:"template"`
+		} `json:"spec"`
+	}
+	wire.Rollout, wire.Metadata.ObjectMeta, wire.Spec.RolloutSpec = &ro.Rollout, &ro.ObjectMeta, &ro.Spec
+	if fastjson.Unmarshal(data, &wire, feed.Trusting) != nil {
+		return ro, ro.UnmarshalJSON(data)
+	}
+	ro.template = string(wire.Spec.Template)
+	return ro, nil
+}
+
+// unpacked spares decoding a template again for each step of its update.
+var unpacked = lru.New(256)
+
+type packedTemplate struct {
+	rollout types.UID
+	json    string
+}
+
+// Unpacked returns the Rollout with its pod template. Like a cache's objects, it is shared.
+func (o *Rollout) Unpacked() *Rollout {
+	if o.template == "" {
+		return o
+	}
+	key := packedTemplate{o.UID, o.template}
+	known, _ := unpacked.Get(key)
+	part, ok := known.(*Rollout)
+	if !ok {
+		part = &Rollout{}
+		if err := part.UnmarshalJSON(slices.Concat([]byte(`{"spec":{"template":`), []byte(o.template), []byte(`}}`))); err != nil {
+			part.Malformed = err
+		}
+		unpacked.Add(key, part)
+	}
+	whole := &Rollout{Rollout: o.Rollout, Malformed: part.Malformed}
+	if whole.Spec.Template = part.Spec.Template; whole.Malformed != nil {
+		whole.Spec = v1alpha1.RolloutSpec{}
+	}
+	return whole
+}
