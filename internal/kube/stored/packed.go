@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
@@ -38,12 +37,14 @@ func PackRollout(data []byte) (runtime.Object, error) {
 	return ro, nil
 }
 
-// unpacked spares decoding a template again for each step of its update.
+// unpacked spares decoding a template again for each step of its update. It maps
+// a Rollout's UID to an *unpacking.
 var unpacked = lru.New(256)
 
-type packedTemplate struct {
-	rollout types.UID
-	json    string
+type unpacking struct {
+	of string
+	// Rollout has nothing but the template, or else the fault in it.
+	Rollout
 }
 
 // Unpacked returns the Rollout with its pod template. Like a cache's objects, it is shared.
@@ -51,15 +52,14 @@ func (o *Rollout) Unpacked() *Rollout {
 	if o.template == "" {
 		return o
 	}
-	key := packedTemplate{o.UID, o.template}
-	known, _ := unpacked.Get(key)
-	part, ok := known.(*Rollout)
-	if !ok {
-		part = &Rollout{}
+	known, _ := unpacked.Get(o.UID)
+	part, ok := known.(*unpacking)
+	if !ok || part.of != o.template {
+		part = &unpacking{of: o.template}
 		if err := part.UnmarshalJSON(slices.Concat([]byte(`{"spec":{"template":`), []byte(o.template), []byte(`}}`))); err != nil {
 			part.Malformed = err
 		}
-		unpacked.Add(key, part)
+		unpacked.Add(o.UID, part)
 	}
 	whole := &Rollout{Rollout: o.Rollout, Malformed: part.Malformed}
 	if whole.Spec.Template = part.Spec.Template; whole.Malformed != nil {
