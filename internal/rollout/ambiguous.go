@@ -19,7 +19,7 @@ func (r *router) isAmbiguous() bool {
 // theirs: the last that were read or written.
 func (s *state) recall(r *router) (splits []route.Split) {
 	if s.stable == nil || !s.stable.exists {
-		// There has been nothing to send traffic to.
+		// There is nothing to send traffic to.
 		return r.reading.Splits
 	}
 	for _, past := range s.memory.routing.Latest() {
@@ -45,7 +45,7 @@ func (s *state) recall(r *router) (splits []route.Split) {
 func (s *state) guess() []route.Split {
 	splits := []route.Split{s.splitIn(s.recordedWeights())}
 	another := s.revisions.first(func(r *revision) bool { return r != s.stable && r.Size > 0 }) != nil
-	if !another && !slices.ContainsFunc(s.Experiments, inTraffic) {
+	if !another && !s.hasExperimentInTraffic() {
 		return splits
 	}
 	if s.memory.guessingSince.IsZero() {

@@ -95,6 +95,8 @@ func inTraffic(e *v1alpha1.Experiment) bool {
 	return e != nil && e.Annotations[v1alpha1.AnnotationInTraffic] != ""
 }
 
+func (s *state) hasExperimentInTraffic() bool { return slices.ContainsFunc(s.Experiments, inTraffic) }
+
 // withHashes fills in what routers may not record of the shares that they state.
 func (s *state) withHashes(shares []route.ExperimentShare) []route.ExperimentShare {
 	shares = slices.Clone(shares)

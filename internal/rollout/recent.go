@@ -13,6 +13,10 @@ func (s *state) rememberTraffic() {
 	// A Rollout without revisions has never had traffic.
 	m.unsure = m.unsure || s.traffic.unreadable || !m.watching && len(s.revisions) > 0
 	m.watching = true
+	if s.stored.StableRS == "" && s.traffic.isSilent() {
+		// No weight has been written, and ping-pong has yet to settle its roles.
+		return
+	}
 	if !m.guessingSince.IsZero() && !s.traffic.unreadable && !s.traffic.isSilent() {
 		m.guessingSince, m.unsure = time.Time{}, true
 	}

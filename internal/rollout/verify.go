@@ -9,11 +9,11 @@ import (
 )
 
 // verifyWithAWS has the load balancer itself confirm the routing, for as long as
-// there is a second revision whose pods could depend on that.
+// there is a second revision, or an experiment, whose pods could depend on that.
 func (s *state) verifyWithAWS() {
 	hash := s.stored.CurrentPodHash
 	others := slices.ContainsFunc(s.revisions, func(r *revision) bool { return r.Hash != hash && r.Size > 0 })
-	if !s.Spec.verifiesWithAWS || !others {
+	if !s.Spec.verifiesWithAWS || !others && !s.hasExperimentInTraffic() {
 		return
 	}
 	serving := s.strategy.blueGreen.ActiveService
@@ -35,7 +35,8 @@ func (s *state) verifyWithAWS() {
 // verify keeps asking a question until the answer confirms it.
 func (s *state) verify(line string, request Request) Answer {
 	answer := s.Lines[line].Last
-	if !reflect.DeepEqual(answer.Request, request) {
+	// A question in flight may be about routing that came and went since the answer.
+	if !reflect.DeepEqual(answer.Request, request) || s.Lines[line].Busy && answer.trouble() == "" {
 		s.call(line, request)
 		s.traffic.awaitConfirmation("AWS has yet to confirm the " + line)
 		return Answer{}

@@ -22,9 +22,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func seeds(first, last uint64) iter.Seq[Script] {
+func seeds(family func(seed uint64) Script, first, last uint64) iter.Seq[Script] {
 	return func(yield func(Script) bool) {
-		for seed := first; seed <= last && yield(Random(seed)); seed++ {
+		for seed := first; seed <= last && yield(family(seed)); seed++ {
 		}
 	}
 }
@@ -40,15 +40,22 @@ func keepPromises(t *testing.T, scripts iter.Seq[Script]) {
 }
 
 func TestRandomHistoriesKeepThePromises(t *testing.T) {
-	const parts = 4
-	each := uint64(seeded / parts)
-	if testing.Short() {
-		each /= 20
-	}
-	for part := range uint64(parts) {
-		t.Run(fmt.Sprint("from seed ", part*each+1), func(t *testing.T) {
+	for _, part := range []struct {
+		name        string
+		family      func(seed uint64) Script
+		first, last uint64
+	}{
+		{"plain", Random, 1, seeded / 2},
+		{"plain", Random, seeded/2 + 1, seeded},
+		{"config", RandomConfig, 1, 2000},
+		{"edits", RandomEdits, 1, 2000},
+	} {
+		if testing.Short() {
+			part.last = part.first + 100
+		}
+		t.Run(fmt.Sprint(part.name, " from seed ", part.first), func(t *testing.T) {
 			t.Parallel()
-			keepPromises(t, seeds(part*each+1, (part+1)*each))
+			keepPromises(t, seeds(part.family, part.first, part.last))
 		})
 	}
 }
@@ -66,7 +73,7 @@ func TestEachClauseIsNeeded(t *testing.T) {
 	for _, clause := range capacity.Clauses() {
 		t.Run(clause.String(), func(t *testing.T) {
 			t.Parallel()
-			for script := range seeds(1, seeded) {
+			for script := range seeds(Random, 1, seeded) {
 				violation, broken := errors.AsType[*oracle.Violation](Play(script, clause))
 				if !broken || !slices.Contains([]oracle.Promise{oracle.Capacity, oracle.Pool}, violation.Promise) {
 					continue
@@ -88,7 +95,7 @@ func TestEachClauseIsNeeded(t *testing.T) {
 }
 
 func TestRandomRolloutsAreValid(t *testing.T) {
-	for script := range seeds(1, 2000) {
+	for script := range seeds(Random, 1, 2000) {
 		if problems := validate.Rollout(script.Manifests.Rollout); len(problems) > 0 {
 			t.Fatalf("%s%v", setupOf(script.Manifests.Rollout), problems)
 		}
@@ -97,7 +104,7 @@ func TestRandomRolloutsAreValid(t *testing.T) {
 
 // A printed failure is of use only if it plays again as it did.
 func TestATranscriptPlaysAsItsHistoryDid(t *testing.T) {
-	for script := range seeds(1, 60) {
+	for script := range seeds(Random, 1, 60) {
 		first, _ := Transcribe(script, 0)
 		parsed, err := Parse(first)
 		if err != nil {

@@ -21,8 +21,8 @@ type Op struct {
 	comments string
 }
 
-// The arguments of a verb come in this order. The last of them may be facts,
-// which take the rest of the line.
+// The arguments of a verb come in this order. The last of them may be facts or
+// fields, which take the rest of the line.
 type arguments int
 
 const (
@@ -71,6 +71,7 @@ var verbs = map[string]verb{
 
 	"image":         withName((*cluster.Cluster).SetImage),
 	"scale":         withCount(func(c *cluster.Cluster, n int) { c.Scale(int32(n)) }),
+	"edit":          {facts, edit},
 	"drop-step":     plain(dropStep),
 	"promote":       plain((*cluster.Cluster).Promote),
 	"promote-full":  plain((*cluster.Cluster).PromoteFully),
@@ -118,6 +119,7 @@ var verbs = map[string]verb{
 	"conflict":           fault(cluster.Conflict),
 	"lose":               fault(cluster.LoseReply),
 	"die":                fault(cluster.Die),
+	"verify":             plain((*cluster.Cluster).VerifyWithAWS),
 	"reboot":             plain((*cluster.Cluster).Reboot),
 	"outage":             withTime((*cluster.Cluster).Outage),
 	"refuse-replicasets": plain((*cluster.Cluster).RefuseReplicaSets),
@@ -160,7 +162,10 @@ func parseOp(line string) (Op, error) {
 		return op, fmt.Errorf("%q is no verb", op.Verb)
 	}
 	if v.takes == facts {
-		op.Name = strings.Join(words, " ")
+		if op.Name = strings.Join(words, " "); op.Verb == "edit" {
+			_, err := edited(&v1alpha1.Rollout{}, op.Name)
+			return op, err
+		}
 		return op, nil
 	}
 	wanted := slices.DeleteFunc([]arguments{name, count, duration}, func(a arguments) bool { return v.takes&a == 0 })

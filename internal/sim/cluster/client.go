@@ -21,6 +21,14 @@ func (c *Cluster) EditSpec(edit func(*v1alpha1.RolloutSpec)) {
 	c.storeRollout(&edited, false)
 }
 
+// Replace applies another Rollout's annotations and spec.
+func (c *Cluster) Replace(with *v1alpha1.Rollout) {
+	edited := *c.storedRollout()
+	edited.Annotations, edited.Spec = with.Annotations, with.Spec
+	edited.Generation++
+	c.storeRollout(&edited, false)
+}
+
 func (c *Cluster) editStatus(edit func(*v1alpha1.RolloutStatus)) {
 	edited := *c.storedRollout()
 	edit(&edited.Status)

@@ -49,7 +49,7 @@ func (c *Cluster) state(router string, reading route.Reading, ours bool) {
 	if reading.NeedsEndpoints {
 		stated.Vital = stable
 	}
-	c.setRoute(router, stated, ours)
+	c.setRoute(router, c.applyLater(router, stated), ours)
 }
 
 func (c *Cluster) objectsOf(router route.Router) (found route.Objects) {

@@ -24,6 +24,7 @@ type network struct {
 	routes   map[string]oracle.Route
 	// weighted holds the routers that have ever been given weights.
 	weighted map[string]bool
+	verifies bool
 }
 
 func (c *Cluster) connect(ro *v1alpha1.Rollout) (err error) {

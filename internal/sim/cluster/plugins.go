@@ -9,18 +9,21 @@ import (
 	"github.com/sluice-rollouts/sluice/internal/route"
 )
 
-// Call stands in for plugins: a step succeeds, and routing is applied as asked.
+// Call stands in for plugins and AWS: a step succeeds, and routing is applied as asked.
 func (s store) Call(_ *v1alpha1.Rollout, request rollout.Request, done func(rollout.Answer)) {
 	life := s.life
 	if life.Err() != nil {
 		return
 	}
 	answer := rollout.Answer{Step: rollout.StepOutcome{Phase: v1alpha1.StepPluginPhaseSuccessful}}
-	switch asked, routes := request.(rollout.RouteByPlugin); {
-	case !routes:
-	case slices.Contains(s.refused, routeWatch):
-		answer.Err = errRefused
-	default:
+	switch asked := request.(type) {
+	case rollout.VerifyWeights:
+		answer = s.askAWS(asked)
+	case rollout.RouteByPlugin:
+		if slices.Contains(s.refused, routeWatch) {
+			answer.Err = errRefused
+			break
+		}
 		w := s.beginJudging(s.unseen)
 		s.tick++
 		s.routeByPlugin(asked.Plugin, asked.Routing, true)

@@ -49,7 +49,7 @@ func (c *Cluster) createSources() {
 func (c *Cluster) engineOptions() rollout.Options {
 	c.digests = map[string]string{}
 	options := rollout.ConfigOptions{QuietPeriod: quietPeriod, ChangesPerMinute: c.pace}
-	return rollout.Options{DrainDelay: DefaultDrainDelay, Waived: c.options.Waived, Config: options}
+	return rollout.Options{DrainDelay: DefaultDrainDelay, VerifyWithAWS: c.verifies, Waived: c.options.Waived, Config: options}
 }
 
 // Pace restarts the controller with a limit on the changes per minute.

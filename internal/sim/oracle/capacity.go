@@ -132,9 +132,12 @@ func (t *trial) keepsExperiments() *Violation {
 	return nil
 }
 
-// keepsHandOver checks that a Deployment gives up only pods that ours replace.
-// The same plan may spend maxUnavailable on those.
+// keepsHandOver checks that a Deployment gives up only pods that ours replace, and
+// gets traffic back only with a full set. The same plan may spend maxUnavailable.
 func (t *trial) keepsHandOver() *Violation {
+	if t.spec.WorkloadRef != nil && t.WorkloadBefore < t.n && t.after.unpinned() > t.before.unpinned() && !t.releaseHasBegun() {
+		return broken(Capacity, "a slot is unpinned while the Deployment has %d of %d pods", t.WorkloadBefore, t.n)
+	}
 	have := t.WorkloadAfter
 	for _, r := range t.After {
 		have += r.most()
@@ -144,6 +147,8 @@ func (t *trial) keepsHandOver() *Violation {
 	}
 	return nil
 }
+
+func (t *trial) releaseHasBegun() bool { return t.releases() && t.before.unpinned() > 0 }
 
 // keepsPool checks the floor and the ceiling of a canary without a router, and
 // the ceiling of a routed one that asks for it.

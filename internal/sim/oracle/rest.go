@@ -45,7 +45,8 @@ func (o *Oracle) Arrived(revisions []Revision) *Violation {
 		return short
 	}
 	status := &o.stored().Status
-	if waiting := status.Condition(v1alpha1.ConditionWaiting); waiting != nil && !Paused(o.stored()) {
+	awaitsUpdate := status.Abort && termsOf(o.stored()).releases()
+	if waiting := status.Condition(v1alpha1.ConditionWaiting); waiting != nil && !Paused(o.stored()) && !awaitsUpdate {
 		return broken(Candour, "nothing is awaited, yet the status says: %s", waiting.Message)
 	}
 	return nil
@@ -92,6 +93,10 @@ func (t terms) allOnStable(revisions []Revision, stated *view) *Violation {
 	for _, r := range append(revisions[:len(revisions):len(revisions)], stranger) {
 		switch kept := keepsRejects && !t.pooled && r.Hash == t.status.CurrentPodHash; {
 		case r.Hash == stable.Hash:
+		case r == stranger && t.releases() && t.promoted():
+			if len(stated.routes) > 0 && stated.peak(r) < t.m && t.n > 0 {
+				return broken(Progress, "the Deployment is released, and gets no traffic")
+			}
 		case stated.peak(r) > 0 && t.n > 0:
 			return broken(Progress, "%s still gets traffic", r.Hash)
 		case r.Size > 0 && !kept && r != stranger:

@@ -33,6 +33,21 @@ type Route struct {
 	Unconfirmed bool
 }
 
+// WeighsAs reports whether two routes have the same rules.
+func (r Route) WeighsAs(other Route) bool {
+	return slices.EqualFunc(r.Rules, other.Rules, slices.Equal)
+}
+
+// Weight returns the most that a rule gives a slot.
+func (r Route) Weight(slot string) (weight int32) {
+	for _, share := range slices.Concat(r.Rules...) {
+		if share.Slot == slot {
+			weight = max(weight, share.Weight)
+		}
+	}
+	return weight
+}
+
 type entry[T any] struct {
 	Change
 	value T
@@ -89,7 +104,7 @@ func (o *Oracle) SetRoute(name string, route Route, change Change) {
 	}
 	for _, known := range o.routing.routes {
 		last := &known.timeline[len(known.timeline)-1]
-		if known.name == name && last.value.Managed == route.Managed && slices.EqualFunc(last.value.Rules, route.Rules, slices.Equal) {
+		if known.name == name && last.value.Managed == route.Managed && last.value.WeighsAs(route) {
 			if last.confirmedAt.IsZero() {
 				last.confirmedAt = e.confirmedAt
 			}
@@ -157,6 +172,16 @@ func (v *view) selects(slot string, r Revision) (selects bool) {
 		}
 	}
 	return selects
+}
+
+// unpinned counts the slots that may select every revision.
+func (v *view) unpinned() (count int) {
+	for _, slot := range v.slots {
+		if v.selects(slot.name, stranger) {
+			count++
+		}
+	}
+	return count
 }
 
 // load returns the largest weight that a route may be sending to a revision.

@@ -63,6 +63,11 @@ func divideUp(a int64, b int32) int32 { return int32((a + int64(b) - 1) / int64(
 
 func (t terms) promoted() bool { return t.status.CurrentPodHash == t.status.StableRS }
 
+// releases reports whether the user wants a Deployment to take the traffic back.
+func (t terms) releases() bool {
+	return t.spec.WorkloadRef != nil && t.annotations[v1alpha1.AnnotationRelease] == "true"
+}
+
 func (t terms) step() int { return int(ptr.Deref(t.status.CurrentStepIndex, 0)) }
 
 // A grant is what the steps up to the committed one give the current revision.

@@ -26,6 +26,7 @@ func main() {
 	count := flag.Uint64("count", 1_000_000, "the number of random histories")
 	small := flag.Int("small", 0, "play every small history with this many events, and no random ones")
 	config := flag.Bool("config", false, "play the random histories in which ConfigMaps and Secrets change")
+	edits := flag.Bool("edits", false, "play the random histories in which the Rollout's options change")
 	shown := flag.Int("show", 1, "the number of transcripts to print for each kind of failure")
 	flag.Parse()
 	if flag.NArg() > 0 {
@@ -38,6 +39,8 @@ func main() {
 	family := sim.Random
 	if *config {
 		family = sim.RandomConfig
+	} else if *edits {
+		family = sim.RandomEdits
 	}
 	scripts := random(family, *first, *count)
 	if *small > 0 {
