@@ -13,7 +13,7 @@ import (
 // message. Both are masked before they are cut.
 const maxQuoted = 200
 
-// An Event is a Kubernetes event on a run or an Experiment.
+// An Event is a Kubernetes event that a plan asks for.
 type Event struct {
 	Warning         bool
 	Reason, Message string

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/sluice-rollouts/sluice/internal/awsverify"
+	"github.com/sluice-rollouts/sluice/internal/awsverify/awstest"
 	"github.com/sluice-rollouts/sluice/internal/manifest"
 )
 
@@ -50,7 +51,7 @@ func clusterWith(t *testing.T, old, replacement string) client.Reader {
 	if !strings.Contains(cluster, old) {
 		t.Fatalf("the cluster lacks %q", old)
 	}
-	text := strings.Replace(strings.Replace(cluster, old, replacement, 1), ": ARN", `: "`+groupARN("web")+`"`, 1)
+	text := strings.Replace(strings.Replace(cluster, old, replacement, 1), ": ARN", `: "`+awstest.GroupARN("web")+`"`, 1)
 	documents, err := manifest.Read([]string{"-"}, strings.NewReader("# A cluster."+text))
 	if err != nil {
 		t.Fatal(err)
@@ -66,7 +67,7 @@ func clusterWith(t *testing.T, old, replacement string) client.Reader {
 func TestTargets(t *testing.T) {
 	both := []string{"10.0.0.1 8080 healthy", "10.0.0.2 8080 initial", "10.0.0.9 8080 draining"}
 	verified := awsverify.Verdict{Confirmed: true, Reason: "TargetGroupVerified", Message: "Service web has all 2 endpoints registered in its target groups"}
-	half := awsverify.Verdict{Reason: "TargetGroupUnverified", Message: "Service web has 1 of 2 endpoints registered in " + groupARN("web")}
+	half := awsverify.Verdict{Reason: "TargetGroupUnverified", Message: "Service web has 1 of 2 endpoints registered in " + awstest.GroupARN("web")}
 	failed := func(cause string) awsverify.Verdict {
 		return awsverify.Verdict{Reason: "TargetGroupVerifyError", Message: "the targets of Service web cannot be verified: " + cause}
 	}
@@ -97,8 +98,8 @@ func TestTargets(t *testing.T) {
 		"AWS refuses":       {refuses: "DescribeTargetHealth", registered: both, want: failed("SignatureDoesNotMatch: Check your key.")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := &account{targets: map[string][]string{"web": tt.registered}, refuses: tt.refuses}
-			got := a.verifier(t, clusterWith(t, tt.old, tt.new), awsverify.Options{}).Targets(t.Context(), "shop", "web")
+			a := &awstest.Account{Targets: map[string][]string{"web": tt.registered}, Refuses: tt.refuses}
+			got := verifierOf(t, a, clusterWith(t, tt.old, tt.new), awsverify.Options{}).Targets(t.Context(), "shop", "web")
 			if diff := cmp.Diff(tt.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
@@ -109,7 +110,7 @@ func TestTargets(t *testing.T) {
 func TestTheBindingsAPIVersion(t *testing.T) {
 	const other = "eks.amazonaws.com/v1"
 	reader := clusterWith(t, "elbv2.k8s.aws/v1beta1, kind: TargetGroupBinding, metadata: {name: web}", other+", kind: TargetGroupBinding, metadata: {name: web}")
-	got := (&account{}).verifier(t, reader, awsverify.Options{BindingAPIVersion: other}).Targets(t.Context(), "shop", "web")
+	got := verifierOf(t, &awstest.Account{}, reader, awsverify.Options{BindingAPIVersion: other}).Targets(t.Context(), "shop", "web")
 	if got.Reason != awsverify.EventTargetsUnverified {
 		t.Errorf("got %+v, want the binding to be found and its group empty", got)
 	}

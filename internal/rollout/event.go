@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/sluice-rollouts/sluice/internal/analysis"
 )
 
 // An Event is a Kubernetes event on the Rollout.
-type Event struct {
-	Warning         bool
-	Reason, Message string
-}
+type Event = analysis.Event
 
 // Event reasons. Notification triggers and users' scripts match them.
 const (
@@ -40,10 +39,10 @@ const (
 
 // SortEvents puts the events of one pass in the order that scripts expect.
 func SortEvents(events []Event) {
-	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.rank(), b.rank()) })
+	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
-func (e Event) rank() int {
+func rank(e Event) int {
 	switch e.Reason {
 	case EventAdded, EventConfigChanged:
 		return 0

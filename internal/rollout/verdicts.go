@@ -130,7 +130,7 @@ func (s *state) hear(q inquiry) bool {
 	}
 	news := ref.Status != run.Status.Phase
 	if ref.Status, ref.Message = run.Status.Phase, run.Status.Message; news && ref.Status != "" {
-		s.emit(Event(analysis.PhaseEvent("AnalysisRun", ref.Status, q.title+" analysis "+run.Name, ref.Message)))
+		s.emit(analysis.PhaseEvent("AnalysisRun", ref.Status, q.title+" analysis "+run.Name, ref.Message))
 	}
 	switch verdict := analysis.VerdictOf(run); {
 	case verdict == analysis.Rejected:
