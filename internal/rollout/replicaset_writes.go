@@ -117,7 +117,7 @@ func (c *convergence) inheritAnnotations(r *revision, edits *Edits) {
 		case corev1.LastAppliedConfigAnnotation, "notified.notifications.argoproj.io",
 			v1alpha1.AnnotationRevision, v1alpha1.AnnotationRevisionHistory, v1alpha1.AnnotationDesiredReplicas,
 			v1alpha1.AnnotationScaleDownDeadline, v1alpha1.AnnotationEphemeralMetadata, v1alpha1.AnnotationPromoted,
-			v1alpha1.AnnotationHiddenMetadata, v1alpha1.AnnotationRelabelling,
+			v1alpha1.AnnotationHiddenMetadata, v1alpha1.AnnotationRelabelling, v1alpha1.AnnotationAnnouncedWeights,
 			v1alpha1.AnnotationConfigApplied, v1alpha1.AnnotationConfigCopies, v1alpha1.AnnotationConfigCause:
 		default:
 			edits.set(r.Annotations, key, value)
