@@ -12,19 +12,33 @@ import (
 // claimRetry is how often a name that another Experiment holds is tried again.
 const claimRetry = 5 * time.Second
 
+// WantedNames returns the ReplicaSets and Services that an Experiment would create.
+func WantedNames(experiment *v1alpha1.Experiment) (targets []Target) {
+	for i := range experiment.Spec.Templates {
+		t := newTemplate(experiment, i)
+		targets = append(targets, Target{KindReplicaSet, t.replicaSetName})
+		if service := wantedService(t); service != "" {
+			targets = append(targets, Target{KindService, service})
+		}
+	}
+	return targets
+}
+
 // claimNames returns why a template can never have its ReplicaSet or its Service.
+// A refusal comes first: while the template waited for one name, the other would
+// be asked for and refused without end.
 func (p *pass) claimNames(t *template) error {
+	for _, target := range []Target{{KindReplicaSet, t.replicaSetName}, {KindService, t.serviceName}} {
+		if err := p.Refusals[target]; err != nil {
+			return fmt.Errorf("%s %s was refused: %w", target.Kind, target.Name, err)
+		}
+	}
 	if rs := p.ReplicaSets[t.replicaSetName]; rs != t.replicaSet {
 		return p.clash(t, KindReplicaSet, rs)
 	}
 	service := p.Services[t.serviceName]
 	if service != nil && (!p.owns(service) || service.Annotations[v1alpha1.AnnotationExperimentTemplateName] != t.Name) {
 		return p.clash(t, KindService, service)
-	}
-	for _, target := range []Target{{KindReplicaSet, t.replicaSetName}, {KindService, t.serviceName}} {
-		if err := p.Refusals[target]; err != nil {
-			return fmt.Errorf("%s %s was refused: %w", target.Kind, target.Name, err)
-		}
 	}
 	return nil
 }

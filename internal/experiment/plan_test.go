@@ -44,6 +44,18 @@ func TestTheProgressDeadlineRunsFromTheLastChange(t *testing.T) {
 	w.at(34).expect("Pending exp-a=2 svc/exp-a").at(35).expect("Failed exp-a=0 svc/exp-a").says("(20): template 'a' has 1 of 2 pods available")
 }
 
+func TestTheProgressDeadlineRunsFromWhenATemplateFallsShort(t *testing.T) {
+	steady := func() *world { return newWorld(t, served+", progressDeadlineSeconds: 20").podsFollow().at(100) }
+
+	grown := steady()
+	grown.Experiment.Spec.Templates[0].Replicas = new(int32(3))
+	grown.at(119).expect("Running exp-a=3 svc/exp-a").at(120).expect("Failed exp-a=3 svc/exp-a")
+
+	robbed := steady()
+	delete(robbed.Services, "exp-a")
+	robbed.at(200).expect("Running exp-a=2 svc/exp-a")
+}
+
 func TestARequiredAnalysisEndsTheExperimentEarlyOrLate(t *testing.T) {
 	early := newWorld(t, one+", duration: 1h, "+required).at(5).expect("Pending exp-a=1").podsFollow().expect("Running exp-a=1 run/exp-req")
 	early.runBecomes("exp-req", successful, "").at(35).expect("Successful exp-a=0 run/exp-req")

@@ -25,6 +25,11 @@ type template struct {
 	awaited string
 }
 
+func newTemplate(experiment *v1alpha1.Experiment, i int) *template {
+	spec := &experiment.Spec.Templates[i]
+	return &template{ExperimentTemplate: spec, replicaSetName: experiment.Name + "-" + spec.Name}
+}
+
 func (t *template) wanted() int32 { return ptr.Deref(t.Replicas, 1) }
 
 // finished reports whether the template's pods are no longer needed.
@@ -52,7 +57,8 @@ func (p *pass) observeTemplates() {
 	stored := p.status.TemplateStatuses
 	p.status.TemplateStatuses = make([]v1alpha1.TemplateStatus, len(p.spec.Templates))
 	for i := range p.spec.Templates {
-		t := &template{ExperimentTemplate: &p.spec.Templates[i], status: &p.status.TemplateStatuses[i]}
+		t := newTemplate(p.Experiment, i)
+		t.status = &p.status.TemplateStatuses[i]
 		*t.status = templateStatus(stored, t.Name)
 		p.findObjects(t)
 		p.count(t)
@@ -74,7 +80,6 @@ func templateStatus(all []v1alpha1.TemplateStatus, name string) v1alpha1.Templat
 // findObjects goes by annotation, since older versions of Argo Rollouts named
 // ReplicaSets otherwise.
 func (p *pass) findObjects(t *template) {
-	t.replicaSetName = p.Experiment.Name + "-" + t.Name
 	for _, name := range slices.Sorted(maps.Keys(p.ReplicaSets)) {
 		if rs := p.ReplicaSets[name]; p.owns(rs) && rs.Annotations[v1alpha1.AnnotationExperimentTemplateName] == t.Name {
 			t.replicaSet, t.replicaSetName = rs, name
@@ -95,7 +100,9 @@ func (p *pass) count(t *template) {
 	before := *t.status
 	t.status.Replicas, t.status.UpdatedReplicas = pods.Replicas, pods.Replicas
 	t.status.ReadyReplicas, t.status.AvailableReplicas = pods.ReadyReplicas, pods.AvailableReplicas
-	if *t.status != before || t.status.LastTransitionTime == nil {
+	// Time spent at full strength does not count towards the progress deadline.
+	fellShort := t.status.Status == v1alpha1.TemplatePhaseRunning && !t.ready()
+	if *t.status != before || fellShort || t.status.LastTransitionTime == nil {
 		t.status.LastTransitionTime = p.stamp()
 	}
 }

@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
@@ -55,17 +56,36 @@ func (r *reconciler) gather(ctx context.Context, exp *stored.Experiment) (*exper
 		add(s, &ownRuns.Items[i])
 	}
 	for _, name := range experiment.AwaitedRuns(&exp.Status) {
-		if s.Runs[name] != nil {
+		// No run can have an unfit name, and the client would refuse to ask for one.
+		if s.Runs[name] != nil || len(validation.IsDNS1123Subdomain(name)) > 0 {
 			continue
 		}
 		if err := r.readLive(ctx, s, experiment.Target{Kind: experiment.KindAnalysisRun, Name: name}); client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
 	}
-	if !analysis.Finished(exp.Status.Phase) {
-		s.Templates, err = runs.Templates(ctx, r.client, exp.Namespace, experiment.References(&exp.Spec))
+	if analysis.Finished(exp.Status.Phase) {
+		return s, nil
 	}
-	return s, err
+	s.Templates, err = runs.Templates(ctx, r.client, exp.Namespace, experiment.References(&exp.Spec))
+	return s, errors.Join(err, r.readHolders(ctx, s))
+}
+
+// readHolders adds the objects of other Experiments that have a name which this one
+// wants. It may wait for those over many passes, and if each had to learn of them
+// anew, each would change the status and so cause the next. Any other holder is an
+// error, which only the API server may vouch for.
+func (r *reconciler) readHolders(ctx context.Context, s *experiment.Snapshot) error {
+	for _, target := range experiment.WantedNames(s.Experiment) {
+		object := stub(s.Experiment.Namespace, target)
+		if err := r.client.Get(ctx, client.ObjectKeyFromObject(object), object); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		if experimentOf(object) != nil {
+			add(s, object)
+		}
+	}
+	return nil
 }
 
 // readLive adds an object that the cache does not have, or does not have yet.
