@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -96,6 +97,9 @@ func (c *caller) secrets(ctx context.Context, namespace string, args []v1alpha1.
 	values, read := analysis.Values{}, map[string]*corev1.Secret{}
 	for _, arg := range args {
 		ref := arg.ValueFrom.SecretKeyRef
+		if len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+			return nil, lastingError{fmt.Errorf("argument %q: %q is not the name of a Secret", arg.Name, ref.Name)}
+		}
 		if read[ref.Name] == nil {
 			read[ref.Name] = new(corev1.Secret)
 			err := c.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: ref.Name}, read[ref.Name])

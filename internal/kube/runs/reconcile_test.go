@@ -248,10 +248,14 @@ func TestSecretArguments(t *testing.T) {
 	}
 	withRig(t, func(g *rig) {
 		g.must(g.cluster.Create(g.t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "s"}, Data: map[string][]byte{"k": []byte("walnut")}}))
-		for name, want := range map[[2]string]string{{"gone", "k"}: `secrets "gone" not found`, {"s", "gone"}: "key 'gone' does not exist in secret 's'"} {
-			g.create(name[0], spec(name[0], name[1]))
-			g.settle(name[0])
-			equal(g.t, "message", g.read(name[0]).Status.Message, "Unable to resolve metric arguments: "+want)
+		for name, want := range map[[2]string]string{
+			{"gone", "k1"}:   `secrets "gone" not found`,
+			{"s", "gone"}:    "key 'gone' does not exist in secret 's'",
+			{"shop/s", "k2"}: `argument "token": "shop/s" is not the name of a Secret`,
+		} {
+			g.create(name[1], spec(name[0], name[1]))
+			g.settle(name[1])
+			equal(g.t, "message", g.read(name[1]).Status.Message, "Unable to resolve metric arguments: "+want)
 		}
 
 		g.secretError = errors.New("connection refused")
