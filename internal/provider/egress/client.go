@@ -103,9 +103,18 @@ func (c *Client) Do(ctx context.Context, req provider.Request, call Call) ([]byt
 	if errors.Is(context.Cause(ctx), errSlow) {
 		err = errSlow
 	}
-	// The query string and the user's part of a URL are where credentials hide.
-	u := request.URL
-	return nil, fmt.Errorf("%s %s://%s%s: %w", request.Method, u.Scheme, u.Host, u.EscapedPath(), err)
+	return nil, fmt.Errorf("%s %s: %w", request.Method, call.shown(req.Mask), err)
+}
+
+// shown returns the URL without its query string and its user's part, where
+// credentials hide. It masks first: what is left of a secret would not be recognised.
+func (call Call) shown(mask *provider.Mask) string {
+	call.Address = mask.Apply(call.Address)
+	u, err := call.url()
+	if err != nil {
+		return provider.Masked
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
 }
 
 // Decode makes a call and decodes its reply as JSON.
@@ -159,16 +168,24 @@ func (c *Client) send(req provider.Request, call Call, request *http.Request, bo
 	return nil, route.explain(refusal(response, reply, call.ResetHeader, req.Now))
 }
 
-func (call Call) request(ctx context.Context) (*http.Request, []byte, error) {
+func (call Call) url() (*url.URL, error) {
 	u, err := ParseAddress(call.Address)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if call.Path != "" {
 		u = u.JoinPath(call.Path)
 	}
 	if len(call.Query) > 0 {
 		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+call.Query.Encode(), "&")
+	}
+	return u, nil
+}
+
+func (call Call) request(ctx context.Context) (*http.Request, []byte, error) {
+	u, err := call.url()
+	if err != nil {
+		return nil, nil, err
 	}
 	header, body := http.Header{"User-Agent": {"sluice"}}, call.Body
 	if call.JSON != nil {

@@ -128,6 +128,17 @@ func TestSecretsAreMaskedWhereverTheyAreEchoed(t *testing.T) {
 	passes(`{"echo":"*****"}`).check(t, r.measure(plainWeb))
 }
 
+func TestASecretAddressIsMaskedBeforeItsQueryIsDropped(t *testing.T) {
+	r := newRig(t)
+	r.reply(500, "")
+	address := r.URL + "/hooks/walnut?v=2"
+	for secret, shown := range map[string]string{address: "*****", "walnut?v=2": r.URL + "/hooks/*****"} {
+		r.mask = provider.NewMask(secret)
+		result := r.measure(`provider: {web: {url: '` + address + `'}}`)
+		equal(t, "message", "GET "+shown+": status 500 Internal Server Error", result.Measurement.Message)
+	}
+}
+
 func TestLongTextIsMaskedBeforeItIsCut(t *testing.T) {
 	r := newRig(t)
 	r.mask = provider.NewMask("SECRETSECRET")

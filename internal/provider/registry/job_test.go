@@ -146,12 +146,10 @@ func TestJobsOnARealCluster(t *testing.T) {
 	})
 
 	t.Run("Secrets are read by name", func(t *testing.T) {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "keys"}, Data: map[string][]byte{"a": []byte("b")}}
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "keys"}, Data: map[string][]byte{"api-key": []byte("b")}}
 		_, err := box.Clientset.CoreV1().Secrets("default").Create(ctx, secret, metav1.CreateOptions{})
 		must(t, err)
-		data, err := r.registry.Secrets().Secret(ctx, "default", "keys")
-		must(t, err)
-		equal(t, "data", secret.Data, data)
+		errs(`no key "app-key" in Secret default/keys`).check(t, r.measure(`provider: {datadog: {query: q, secretRef: {name: keys, namespaced: true}}}`))
 	})
 }
 

@@ -73,7 +73,7 @@ func New(options Options, env Environment) (*Registry, error) {
 	config.Vault = vault
 	client, identities := egress.New(config), awsauth.New()
 
-	return &Registry{secrets: env.Secrets, tasks: map[provider.Type]provider.Task{
+	return &Registry{tasks: map[provider.Type]provider.Task{
 		provider.Prometheus: query{prometheus.Source{HTTP: client, AWS: identities, SigV4Hosts: sigV4Hosts}},
 		provider.Web:        query{web.Source{HTTP: client}},
 		provider.Datadog:    query{datadog.Source{HTTP: client, Vault: vault}},

@@ -20,14 +20,10 @@ const defaultResume = 10 * time.Second
 
 // A Registry is the provider.Provider of every type of metric.
 type Registry struct {
-	tasks   map[provider.Type]provider.Task
-	secrets provider.Secrets
+	tasks map[provider.Type]provider.Task
 }
 
 var _ provider.Provider = (*Registry)(nil)
-
-// Secrets returns the reader of Secrets that the providers use.
-func (r *Registry) Secrets() provider.Secrets { return r.secrets }
 
 // Measure implements provider.Provider.
 func (r *Registry) Measure(ctx context.Context, req provider.Request) provider.Result {
