@@ -53,7 +53,8 @@ func (v Values) Resolve(metric v1alpha1.Metric) (v1alpha1.Metric, error) {
 		return metric, e.err
 	}
 	var resolved v1alpha1.Metric
-	return resolved, json.Unmarshal(data, &resolved)
+	err = json.Unmarshal(data, &resolved)
+	return resolved, err
 }
 
 // An expansion keeps the first error, and the growth, across several strings.
