@@ -37,8 +37,8 @@ func (f *format) Set(value string) error {
 	return nil
 }
 
-// unescaped matches what JSON may leave as it is, but a terminal would obey.
-var unescaped = regexp.MustCompile(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+// unescaped matches what JSON may leave as it is, but a terminal would obey or a YAML parser refuse.
+var unescaped = regexp.MustCompile(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}\x{fffe}\x{ffff}]`)
 
 // encode returns one document. Several in a row make a valid stream.
 func (f *format) encode(value any) (string, error) {
@@ -53,8 +53,12 @@ func (f *format) encode(value any) (string, error) {
 	if *f == formatJSON {
 		return string(data) + "\n", nil
 	}
-	data, err = yaml.JSONToYAML(data)
-	return "---\n" + string(data), err
+	text, err := yaml.JSONToYAML(data)
+	// The YAML writer undoes some of the escapes. JSON is YAML too, and keeps them.
+	if unescaped.Match(text) {
+		text = append(data, '\n')
+	}
+	return "---\n" + string(text), err
 }
 
 // printAs prints value in the format, or as the text that is given for it.
