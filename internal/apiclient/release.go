@@ -16,7 +16,7 @@ func (c Client) BeginRelease(ctx context.Context, seen *v1alpha1.Rollout) error 
 	if _, err := command.Release(seen); err != nil || command.Releasing(seen) {
 		return err
 	}
-	ro, err := c.observed(ctx, seen, command.SameTemplate)
+	ro, err := c.Observed(ctx, seen)
 	if err != nil {
 		return err
 	}

@@ -24,12 +24,6 @@ const (
 // conflictBackoff outlasts a controller that writes status many times a second.
 var conflictBackoff = wait.Backoff{Steps: 20, Duration: 10 * time.Millisecond, Factor: 1.2, Jitter: 1}
 
-// Abort aborts an update. It has no precondition, so that no conflict can
-// delay or lose it: going back to stable is safe at every revision.
-func (c Client) Abort(ctx context.Context, name string) error {
-	return c.Send(ctx, Rollouts, name, command.Abort())
-}
-
 // Retry starts the aborted update of seen again, and no later one.
 func (c Client) Retry(ctx context.Context, seen *v1alpha1.Rollout) error {
 	return c.sendGuarded(ctx, seen, command.Retry(), command.SameRevision)
@@ -70,7 +64,7 @@ func (c Client) Promote(ctx context.Context, seen *v1alpha1.Rollout, reach comma
 
 // AtRevision returns the Rollout if the revision that it updates to is the given one.
 func (c Client) AtRevision(ctx context.Context, seen *v1alpha1.Rollout, revision int) (*v1alpha1.Rollout, error) {
-	ro, err := c.observed(ctx, seen, command.SameTemplate)
+	ro, err := c.Observed(ctx, seen)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +97,7 @@ func (c Client) SetImages(ctx context.Context, ro *v1alpha1.Rollout, changes []c
 // Undo returns to the pod template of a revision; 0 means the one before the newest.
 func (c Client) Undo(ctx context.Context, seen *v1alpha1.Rollout, revision int) (command.Rollback, error) {
 	// Until a new template has its ReplicaSet, "the one before" is one too far back.
-	ro, err := c.observed(ctx, seen, command.SameTemplate)
+	ro, err := c.Observed(ctx, seen)
 	if err != nil {
 		return command.Rollback{}, err
 	}
@@ -146,6 +140,12 @@ func (c Client) sendGuarded(ctx context.Context, seen *v1alpha1.Rollout, patch c
 		version = current.ResourceVersion
 		return sendErr
 	})
+}
+
+// Observed returns the Rollout once its status describes the pod template of
+// seen, or the present one of its workload.
+func (c Client) Observed(ctx context.Context, seen *v1alpha1.Rollout) (*v1alpha1.Rollout, error) {
+	return c.observed(ctx, seen, command.SameTemplate)
 }
 
 // observed returns the Rollout once its status describes its spec.

@@ -24,9 +24,7 @@ func newAbortCommand(e *env) *cobra.Command {
 		Short: "Stop an update and return to the stable revision",
 		Long: "Stop an update and return to the stable revision.\n\n" +
 			"The pod template stays as it is, so the Rollout is Degraded until you retry, undo or change it.",
-	}, func(ctx context.Context, client apiclient.Client, name string) error {
-		return client.Abort(ctx, name)
-	})
+	}, send(rolloutNoun, command.Abort()))
 }
 
 func newPauseCommand(e *env) *cobra.Command {

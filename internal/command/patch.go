@@ -33,7 +33,8 @@ func Pause() Patch { return specPatch(object{"paused": true}) }
 // Unpause lifts the hold of [Pause].
 func Unpause() Patch { return specPatch(object{"paused": false}) }
 
-// Abort returns a Rollout to its stable revision.
+// Abort returns a Rollout to its stable revision. That is safe at every revision,
+// so it is sent with no precondition, and no conflict can delay or lose it.
 func Abort() Patch { return statusPatch(object{"abort": true}) }
 
 // Retry starts an aborted update again.

@@ -93,13 +93,20 @@ func (s *Server) carryOut(v visit, o order, shown *command.Seen) error {
 	// Closing the page must neither cut a promotion in two nor lose the record.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(v.Context()), orderPatience)
 	defer cancel()
-	objects, err := v.client.Read(ctx, apiclient.One(apiclient.Rollouts, v.name))
+	ro, err := v.client.Rollout(ctx, v.name)
 	if err != nil {
 		return err
 	}
-	ro := objects.Rollouts[0]
-	if shown != nil && o.holds != nil && !o.holds(*shown, command.See(ro)) {
-		return refusal(http.StatusConflict, "the Rollout has moved on since it was shown, so nothing was done; look at it again first")
+	if shown != nil && o.holds != nil {
+		// A workload's new template shows in the Rollout only once the controller has seen it.
+		if ro.Spec.WorkloadRef != nil {
+			if ro, err = v.client.Observed(ctx, ro); err != nil {
+				return err
+			}
+		}
+		if !o.holds(*shown, command.See(ro)) {
+			return refusal(http.StatusConflict, "the Rollout has moved on since it was shown, so nothing was done; look at it again first")
+		}
 	}
 	if err := o.send(ctx, v.client, ro); err != nil {
 		return err
