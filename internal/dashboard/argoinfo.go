@@ -120,10 +120,7 @@ func (o *ownedInfo) add(nodes []view.Node, revision int, namespace string, objec
 		}
 		for _, rs := range objects.ReplicaSets {
 			if node.Kind == view.KindReplicaSet && rs.Name == node.Name {
-				info.Replicas, info.Available = rs.Status.Replicas, rs.Status.AvailableReplicas
-				for _, container := range rs.Spec.Template.Spec.Containers {
-					info.Images = append(info.Images, container.Image)
-				}
+				info.Replicas, info.Available, info.Images = rs.Status.Replicas, rs.Status.AvailableReplicas, view.ImagesOf(&rs.Spec.Template)
 			}
 		}
 		info.add(node.Children, 0, namespace, objects)

@@ -63,12 +63,8 @@ func listFeed(namespace string) feed {
 }
 
 func rowOf(ro *v1alpha1.Rollout) row {
-	r := row{Summary: view.Summarize(ro, 0)}
-	r.Health = view.RolloutHealth(r.Status)
-	for _, container := range ro.Spec.Template.Spec.Containers {
-		r.Images = append(r.Images, container.Image)
-	}
-	return r
+	summary := view.Summarize(ro, 0)
+	return row{summary, view.RolloutHealth(summary.Status), view.ImagesOf(&ro.Spec.Template)}
 }
 
 // tracker remembers what a stream last said of each Rollout.

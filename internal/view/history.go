@@ -27,7 +27,7 @@ func History(ro *v1alpha1.Rollout, objects Objects) []HistoryEntry {
 			ReplicaSet:  rs.Name,
 			CreatedAt:   rs.CreationTimestamp,
 			Roles:       roles(ro, hashOf(rs)),
-			Images:      imagesOf(rs),
+			Images:      ImagesOf(&rs.Spec.Template),
 			ChangeCause: rs.Annotations[annotationChangeCause],
 		})
 	}

@@ -30,7 +30,7 @@ func Loads(ro *v1alpha1.Rollout, objects Objects) []Load {
 		if weight := weights[hashOf(rs)]; weight > 0 || size(rs) > 0 {
 			available := min(size(rs), rs.Status.AvailableReplicas)
 			loads = append(loads, Load{
-				Revision: RevisionOf(rs), Roles: roles(ro, hashOf(rs)), Images: imagesOf(rs), Available: available, Size: size(rs),
+				Revision: RevisionOf(rs), Roles: roles(ro, hashOf(rs)), Images: ImagesOf(&rs.Spec.Template), Available: available, Size: size(rs),
 				Traffic: percent(weight, total), Capacity: percent(available, ro.Spec.DesiredReplicas()),
 			})
 		}

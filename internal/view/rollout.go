@@ -178,7 +178,7 @@ func addImages(images []Image, rs *appsv1.ReplicaSet, roles []Role) []Image {
 	if size(rs) == 0 && rs.Status.Replicas == 0 {
 		return images
 	}
-	for _, name := range imagesOf(rs) {
+	for _, name := range ImagesOf(&rs.Spec.Template) {
 		i := slices.IndexFunc(images, func(image Image) bool { return image.Image == name })
 		if i < 0 {
 			i, images = len(images), append(images, Image{Image: name})
@@ -192,9 +192,10 @@ func addImages(images []Image, rs *appsv1.ReplicaSet, roles []Role) []Image {
 	return images
 }
 
-func imagesOf(rs *appsv1.ReplicaSet) []string {
+// ImagesOf returns the images of a template's containers, without those of init containers.
+func ImagesOf(template *corev1.PodTemplateSpec) []string {
 	var images []string
-	for _, container := range rs.Spec.Template.Spec.Containers {
+	for _, container := range template.Spec.Containers {
 		images = append(images, container.Image)
 	}
 	return images
