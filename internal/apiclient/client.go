@@ -67,13 +67,14 @@ func (c Client) Names(ctx context.Context, resource schema.GroupVersionResource)
 	return names, nil
 }
 
-// Rollout reads one Rollout.
+// Rollout reads one Rollout. A pod template that cannot be decoded is warned of
+// and left out, so that an undo can still replace it.
 func (c Client) Rollout(ctx context.Context, name string) (*v1alpha1.Rollout, error) {
-	object, err := c.resource(Rollouts).Get(ctx, name, metav1.GetOptions{})
+	objects, err := c.Read(ctx, One(Rollouts, name))
 	if err != nil {
 		return nil, err
 	}
-	return decode[v1alpha1.Rollout](object)
+	return objects.Rollouts[0], nil
 }
 
 // Send applies a patch, whatever state the object is in.

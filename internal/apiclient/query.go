@@ -28,6 +28,8 @@ type Query struct {
 	detail bool
 }
 
+var revisionSets = Query{resource: replicaSets, label: v1alpha1.LabelPodTemplateHash}
+
 // One selects an object. An answer without an error holds exactly that one of its kind.
 func One(resource schema.GroupVersionResource, name string) Query {
 	return Query{resource: resource, name: name, single: true}
@@ -42,7 +44,7 @@ func All(resource schema.GroupVersionResource, name string) Query {
 func Tree(resource schema.GroupVersionResource, name string) []Query {
 	queries := []Query{
 		One(resource, name),
-		{resource: replicaSets, label: v1alpha1.LabelPodTemplateHash},
+		revisionSets,
 		{resource: pods, label: v1alpha1.LabelPodTemplateHash, detail: true},
 		{resource: AnalysisRuns, detail: true},
 		{resource: jobs, label: v1alpha1.LabelAnalysisRunUID, detail: true},
@@ -62,12 +64,12 @@ func Story(name string) []Query {
 
 // Revisions returns the queries for a Rollout and the ReplicaSets that it may own.
 func Revisions(name string) []Query {
-	return []Query{One(Rollouts, name), {resource: replicaSets, label: v1alpha1.LabelPodTemplateHash}}
+	return []Query{One(Rollouts, name), revisionSets}
 }
 
 // AllRevisions is [Revisions] for every Rollout.
 func AllRevisions() []Query {
-	return []Query{All(Rollouts, ""), {resource: replicaSets, label: v1alpha1.LabelPodTemplateHash}}
+	return []Query{All(Rollouts, ""), revisionSets}
 }
 
 func (q Query) narrow(options metav1.ListOptions) metav1.ListOptions {

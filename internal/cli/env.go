@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"strconv"
@@ -73,8 +74,16 @@ func (e *env) restConfig() (*rest.Config, error) {
 		return nil, err
 	}
 	config.QPS, config.Burst = 50, 100
-	config.WarningHandler = rest.NewWarningWriter(e.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
+	config.WarningHandler = e
 	return config, nil
+}
+
+// HandleWarningHeader treats the API server's warnings as it does our own.
+func (e *env) HandleWarningHeader(code int, _, message string) {
+	const fromKubernetes = 299 // Other codes are those of HTTP caches.
+	if code == fromKubernetes && message != "" {
+		e.warn(errors.New(message))
+	}
 }
 
 // configureKlog silences the Kubernetes client unless asked: whatever matters

@@ -35,6 +35,29 @@ func (k *kubeconfig) addFlags(flags *pflag.FlagSet) {
 // namespaceFlag is empty unless --namespace is given.
 func (k *kubeconfig) namespaceFlag() string { return k.overrides.Context.Namespace }
 
+// scope repeats the flags that chose the cluster, the identity and the namespace,
+// for commands that are to reach the same object. Credentials are not among them.
+func (k *kubeconfig) scope() []string {
+	var words []string
+	for _, flag := range [][2]string{
+		{"--kubeconfig", k.rules.ExplicitPath},
+		{"--context", k.overrides.CurrentContext},
+		{"--cluster", k.overrides.Context.Cluster},
+		{"--server", k.overrides.ClusterInfo.Server},
+		{"--user", k.overrides.Context.AuthInfo},
+		{"--as", k.overrides.AuthInfo.Impersonate},
+		{"-n", k.namespaceFlag()},
+	} {
+		if flag[1] != "" {
+			words = append(words, flag[:]...)
+		}
+	}
+	for _, group := range k.overrides.AuthInfo.ImpersonateGroups {
+		words = append(words, "--as-group", group)
+	}
+	return words
+}
+
 func (k *kubeconfig) mapper() (meta.RESTMapper, error) {
 	config, err := k.loader.ClientConfig()
 	if err != nil {

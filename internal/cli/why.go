@@ -23,17 +23,6 @@ func newWhyCommand(e *env) *cobra.Command {
 		}
 		ro := objects.Rollouts[0]
 		why := view.Explain(ro, view.NewRollout(ro, client.WorkloadGeneration(ctx, ro), objects), objects)
-		return e.printAs(f, why, e.style(false).Explanation(why, cmd.Root().DisplayName(), e.scope()))
+		return e.printAs(f, why, e.style(false).Explanation(why, cmd.Root().DisplayName(), e.kube.scope()))
 	})
-}
-
-// scope repeats the flags that chose the Rollout, for commands that are to reach the same one.
-func (e *env) scope() []string {
-	var words []string
-	for _, flag := range [][2]string{{"--kubeconfig", e.kube.rules.ExplicitPath}, {"--context", e.kube.overrides.CurrentContext}, {"-n", e.kube.namespaceFlag()}} {
-		if flag[1] != "" {
-			words = append(words, flag[:]...)
-		}
-	}
-	return words
 }
