@@ -79,7 +79,9 @@ func (r *release) check(targets []string) (platforms []platform, err error) {
 		return nil, fmt.Errorf("the version must look like v1.2.3, not %q", r.version)
 	}
 	named, err := reference.ParseNamed(r.image)
-	if _, tagged := named.(reference.Tagged); err != nil || !tagged {
+	_, tagged := named.(reference.Tagged)
+	// The image that is built here has a digest of its own.
+	if _, pinned := named.(reference.Digested); err != nil || !tagged || pinned {
 		return nil, fmt.Errorf("the image must look like registry.example.com/sluice:v1, not %q", r.image)
 	}
 	for _, target := range targets {
