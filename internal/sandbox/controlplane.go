@@ -52,9 +52,10 @@ func (s *Sandbox) startAPIServer(ctx context.Context, binary, etcdURL string) er
 		return err
 	}
 	for {
-		// Another program can take the port before the API server binds it.
+		// Another program can take the port before the API server binds it. The tries share a
+		// log, so one that ran out of time may quote the complaint of an earlier one.
 		err := s.tryAPIServer(ctx, binary, etcdURL)
-		if err == nil || !strings.Contains(err.Error(), "address already in use") {
+		if err == nil || ctx.Err() != nil || !strings.Contains(err.Error(), "address already in use") {
 			return err
 		}
 	}

@@ -30,11 +30,11 @@ func (s Source) Path(ctx context.Context) (string, error) {
 	cmd.Dir = os.TempDir() // Inside a module, the command would add to go.sum.
 	out, runErr := cmd.Output()
 	var module struct{ Dir, Sum, Error string }
-	switch err := cmp.Or(json.Unmarshal(out, &module), runErr); {
+	switch err := cmp.Or(runErr, json.Unmarshal(out, &module)); {
 	case module.Error != "":
 		return "", fmt.Errorf("downloading %s: %s", s.module, module.Error)
 	case err != nil:
-		return "", fmt.Errorf("downloading %s: %w", s.module, cmp.Or(runErr, err))
+		return "", fmt.Errorf("downloading %s: %w", s.module, err)
 	case module.Sum != s.sum:
 		return "", fmt.Errorf("%s has checksum %s, not %s", s.module, module.Sum, s.sum)
 	}
