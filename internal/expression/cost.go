@@ -43,9 +43,14 @@ var surcharges = map[string]func(args []any) int{
 	"replace": func(args []any) int {
 		return strings.Count(text(args, 0), text(args, 1)) * len(text(args, 2)) / bytesPerUnit
 	},
-	"join":     func(args []any) int { return length(args[0]) * len(text(args, 1)) / bytesPerUnit },
-	"trim":     func(args []any) int { return len(text(args, 0)) * len(text(args, 1)) / bytesPerUnit },
-	"uniq":     func(args []any) int { return length(args[0]) * size(reflect.ValueOf(args[0]), MaxCost) / 2 },
+	"join": func(args []any) int { return length(args[0]) * len(text(args, 1)) / bytesPerUnit },
+	"trim": func(args []any) int { return len(text(args, 0)) * len(text(args, 1)) / bytesPerUnit },
+	"uniq": func(args []any) int { return length(args[0]) * size(reflect.ValueOf(args[0]), MaxCost) / 2 },
+	// It indents each line by its depth.
+	"toJSON": func(args []any) int {
+		value := reflect.ValueOf(args[0])
+		return 4 * size(value, MaxCost) * depth(value) / bytesPerUnit
+	},
 	"date":     func([]any) int { return zoneCost },
 	"timezone": func([]any) int { return zoneCost },
 }
@@ -198,6 +203,21 @@ func size(v reflect.Value, limit int) int {
 	default:
 	}
 	return total
+}
+
+// depth counts the lists and maps around the innermost part of a value.
+func depth(v reflect.Value) (deepest int) {
+	switch v.Kind() {
+	case reflect.Interface:
+		return depth(v.Elem())
+	case reflect.Slice, reflect.Map:
+		for _, item := range v.Seq2() {
+			deepest = max(deepest, depth(item))
+		}
+		return deepest + 1
+	default:
+		return 0
+	}
 }
 
 func text(args []any, i int) string {

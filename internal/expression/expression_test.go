@@ -67,11 +67,12 @@ func TestConditionsThatAreErrors(t *testing.T) {
 		strings.Repeat(" ", 4097):           "longer than 4096 bytes",
 		strings.Repeat("1+", 600) + "1 > 0": "more than 1000 terms",
 
-		`let a = 1..2000; all(a, all(a, all(a, true)))`:            "cost limit",
-		`len(repeat(repeat("x", 100000), 100000)) > 0`:             "cost limit",
-		`len(reduce(1..60, #acc + #acc, "x")) > 0`:                 "cost limit",
-		`let s = repeat("x", 50000); len(replace(s, "x", s)) > 0`:  "cost limit",
-		`repeat("x", 900000) matches repeat("(x?){9}", 500) + "y"`: "cost limit",
+		`let a = 1..2000; all(a, all(a, all(a, true)))`:                         "cost limit",
+		`len(repeat(repeat("x", 100000), 100000)) > 0`:                          "cost limit",
+		`len(reduce(1..60, #acc + #acc, "x")) > 0`:                              "cost limit",
+		`let s = repeat("x", 50000); len(replace(s, "x", s)) > 0`:               "cost limit",
+		`repeat("x", 900000) matches repeat("(x?){9}", 500) + "y"`:              "cost limit",
+		`let s = toJSON(fromJSON(repeat("[", 5000) + repeat("]", 5000))); true`: "cost limit",
 	} {
 		if _, err := (Conditions{Success: condition}).Judge([]float64{}, now); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got %v, want %q", condition, err, want)

@@ -52,8 +52,11 @@ func (t Task) Start(ctx context.Context, req provider.Request) (provider.Result,
 	jobs := t.Jobs.Jobs(t.namespace(req.Run))
 	for _, name := range names(req) {
 		job, err := jobs.Create(ctx, t.build(req, name), metav1.CreateOptions{})
-		if apierrors.IsAlreadyExists(err) {
-			job, err = jobs.Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			// It may exist all the same, and the next try would start a second one.
+			if found, getErr := jobs.Get(ctx, name, metav1.GetOptions{}); getErr == nil || apierrors.IsAlreadyExists(err) {
+				job, err = found, getErr
+			}
 		}
 		if err != nil {
 			return provider.Result{}, fmt.Errorf("creating Job %s: %w", name, err)

@@ -1,7 +1,9 @@
 package registry_test
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
@@ -23,6 +26,16 @@ func jobMetric(name, image, runTime string) string {
 	return fmt.Sprintf(`{name: %q, provider: {job: {metadata: {labels: {team: shop}, annotations: {note: kept}}, spec: {backoffLimit: 0, template: {
 		metadata: {annotations: {sandbox.sluice.dev/run-time: %s}},
 		spec: {restartPolicy: Never, containers: [{name: test, image: %s}]}}}}}}`, name, runTime, image)
+}
+
+type losesCreations struct{ next http.RoundTripper }
+
+func (l losesCreations) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := l.next.RoundTrip(request)
+	if err != nil || request.Method != http.MethodPost {
+		return response, err
+	}
+	return nil, errors.Join(errors.New("no reply"), response.Body.Close())
 }
 
 func TestJobsOnARealCluster(t *testing.T) {
@@ -79,6 +92,14 @@ func TestJobsOnARealCluster(t *testing.T) {
 			"note": "kept", "analysisrun.argoproj.io/name": "run", "analysisrun.argoproj.io/namespace": "default", "analysisrun.argoproj.io/metric-name": "slow",
 		}, job.Annotations)
 		equal(t, "owned by the run", true, metav1.IsControlledBy(job, r.run))
+	})
+
+	t.Run("a Job is found although the reply to its creation was lost", func(t *testing.T) {
+		config := rest.CopyConfig(box.Config)
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return losesCreations{next} })
+		lossy, err := registry.New(registry.Options{}, registry.Environment{Config: config})
+		must(t, err)
+		outcome{phase: "Running", metadata: handle(uid + ".lost.1")}.check(t, lossy.Measure(ctx, r.request(jobMetric("lost", "app", "1h"))))
 	})
 
 	t.Run("terminating deletes the Job, and a Job that is gone is an error", func(t *testing.T) {
