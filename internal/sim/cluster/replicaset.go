@@ -41,8 +41,8 @@ type replicaSet struct {
 	// reported counts those that the status shows.
 	deaths   []oracle.Tick
 	reported int
-	// best is the most available pods that the cache has shown at this size, since
-	// gainedAt. Like a death, a gain counts once a watch has delivered it.
+	// best is the most available pods that the controller was shown at this size,
+	// since gainedAt. Like a death, a gain counts once it has been delivered.
 	best     int32
 	gainedAt time.Time
 	// cached is the count of available pods that the plan under way could read.
@@ -105,6 +105,7 @@ func (c *Cluster) patchReplicaSet(action rollout.Action, patch rollout.PatchRepl
 		}
 		rs.Spec.Replicas, rs.best = patch.Size, min(*patch.Size, rs.cached)
 	}
+	c.show(rs, rs.Status.AvailableReplicas) // The reply has it.
 	if patch.MinReadySeconds != nil {
 		rs.Spec.MinReadySeconds = *patch.MinReadySeconds
 	}
@@ -210,8 +211,13 @@ func (c *Cluster) noteCachedPods() {
 		if cached, ok := c.cache.get(c.targetOf(rollout.KindReplicaSet, rs.Name)).(*rollout.ReplicaSet); ok {
 			rs.cached = cached.Available
 		}
-		if have := min(rs.size(), rs.cached); have > rs.best {
-			rs.best, rs.gainedAt = have, c.Now()
-		}
+		c.show(rs, rs.cached)
+	}
+}
+
+// show notes a count of available pods that the controller is told of.
+func (c *Cluster) show(rs *replicaSet, available int32) {
+	if have := min(rs.size(), available); have > rs.best {
+		rs.best, rs.gainedAt = have, c.Now()
 	}
 }
