@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	defaultReplicas         = 1
-	defaultMaxTrafficWeight = 100
-	defaultProgressDeadline = 10 * time.Minute
+	defaultReplicas             = 1
+	defaultMaxTrafficWeight     = 100
+	defaultRevisionHistoryLimit = 10
+	defaultProgressDeadline     = 10 * time.Minute
 )
 
 // DesiredReplicas returns spec.replicas, or 1 when it is unset.
@@ -88,4 +89,12 @@ type DurationString string
 // Duration parses d. The empty string is an error, like any other non-duration.
 func (d DurationString) Duration() (time.Duration, error) {
 	return time.ParseDuration(string(d))
+}
+
+// HistoryLimit returns how many old revisions are kept: 10 unless set.
+func (s *RolloutSpec) HistoryLimit() int32 {
+	if s.RevisionHistoryLimit == nil {
+		return defaultRevisionHistoryLimit
+	}
+	return *s.RevisionHistoryLimit
 }

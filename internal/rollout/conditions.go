@@ -157,6 +157,10 @@ func (s *state) reportWaits() {
 	slices.SortStableFunc(s.waits, func(a, b Wait) int {
 		return cmp.Compare(slices.Index(waitOrder, a.Reason), slices.Index(waitOrder, b.Reason))
 	})
+	// The stored reason keeps the warning from being repeated.
+	if first, stored := s.waits[0], s.stored.Condition(v1alpha1.ConditionWaiting); first.Reason == WaitRouterUnreadable && (stored == nil || stored.Reason != string(first.Reason)) {
+		s.emit(warning(EventRoutingError, "%s", first.Message))
+	}
 	messages := make([]string, len(s.waits))
 	for i, wait := range s.waits {
 		messages[i] = wait.Message

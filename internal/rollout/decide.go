@@ -147,7 +147,7 @@ func (s *state) advance() {
 		s.forgetRuns(nil)
 		s.status.BlueGreen.ScaleUpPreviewCheckPoint = s.strategy.kind == blueGreen
 	}
-	if s.inDoubt() {
+	if s.inDoubt() || s.backgroundRunIsMissing() {
 		return
 	}
 	if s.strategy.kind == blueGreen {

@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
 
@@ -16,6 +14,12 @@ func (c *convergence) annotateRollout() {
 	var events []Event
 	if c.broken == nil {
 		events = c.recordRevisions(&patch)
+	}
+	// Health checks read no phase until this agrees with the status, Degraded included.
+	if generation := c.workloadGeneration(); generation != "" {
+		patch.Annotations.set(c.Rollout.Annotations, v1alpha1.AnnotationWorkloadGeneration, generation)
+	} else {
+		patch.Annotations.remove(c.Rollout.Annotations, v1alpha1.AnnotationWorkloadGeneration)
 	}
 	events = append(events, c.recordConfig(&patch)...)
 	c.patchRollout(patch, events)
@@ -50,11 +54,6 @@ func (c *convergence) recordRevisions(patch *PatchRollout) (events []Event) {
 		}
 		patch.Annotations.set(ro.Annotations, v1alpha1.AnnotationPromoted, strings.Join(hashes, ","))
 	}
-	if generation := c.workloadGeneration(); generation != "" {
-		patch.Annotations.set(ro.Annotations, v1alpha1.AnnotationWorkloadGeneration, generation)
-	} else {
-		patch.Annotations.remove(ro.Annotations, v1alpha1.AnnotationWorkloadGeneration)
-	}
 	if c.sizeIsImplied {
 		// The scale subresource reads an absent count as zero.
 		patch.Replicas = new(c.strategy.Replicas)
@@ -65,7 +64,7 @@ func (c *convergence) recordRevisions(patch *PatchRollout) (events []Event) {
 // pruneHistory deletes the oldest revisions beyond the limit, once they are empty.
 func (c *convergence) pruneHistory() {
 	old := slices.DeleteFunc(slices.Clone(c.revisions), func(r *revision) bool { return c.inUse(r) || r.Deleting })
-	surplus := len(old) - int(ptr.Deref(c.Rollout.Spec.RevisionHistoryLimit, defaultRevisionHistoryLimit))
+	surplus := len(old) - int(c.Rollout.Spec.HistoryLimit())
 	for _, r := range old[:max(0, surplus)] {
 		target := c.target(KindReplicaSet, r.Name)
 		if r.Size == 0 && r.Pods == 0 && r.Observed && !c.writes(target) {

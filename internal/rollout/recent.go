@@ -92,7 +92,9 @@ func (s *state) recentRouting() capacity.Routing {
 			// This one may have been the canary slot until a moment ago.
 			settled = false
 		}
-		assume(r.stable.Slot, func(former *revision) bool { return !settled && (former != s.current || s.recordedAsPromoted(former)) })
+		assume(r.stable.Slot, func(former *revision) bool {
+			return !settled && (former != s.current || s.promoted() || s.recordedAsPromoted(former))
+		})
 	}
 	return recent
 }

@@ -62,16 +62,25 @@ type specSource struct {
 	collisions         int32
 	stablePingPong     v1alpha1.PingPongType
 	drainDelay         string
+	limitSurge         string
 	configSettings     string
 	workload           types.UID
 	workloadGeneration int64
 }
 
 func sourceOf(ro *v1alpha1.Rollout, workload *Workload) specSource {
+	// An empty setting is invalid, unlike an absent one.
+	setting := func(key string) string {
+		if value, set := ro.Annotations[key]; set {
+			return "=" + value
+		}
+		return ""
+	}
 	source := specSource{
 		generation:     ro.Generation,
 		stablePingPong: ro.Status.Canary.StablePingPong,
-		drainDelay:     ro.Annotations[v1alpha1.AnnotationDrainDelay],
+		drainDelay:     setting(v1alpha1.AnnotationDrainDelay),
+		limitSurge:     setting(v1alpha1.AnnotationLimitSurge),
 		configSettings: config.Settings(ro.Annotations),
 	}
 	if count := ro.Status.CollisionCount; count != nil {

@@ -78,8 +78,15 @@ func (c *convergence) rebind(sl *slot) (hash string, admitted bool) {
 		if c.guard.Stated.MaxWeight(sl.Slot) > 0 {
 			return sl.Hash, false
 		}
-		if want != c.stable && c.guard.Recent.MaxWeight(sl.Slot) > 0 {
+		switch selected := c.revisions.find(sl.Hash); {
+		case c.guard.Recent.MaxWeight(sl.Slot) == 0:
+		case want != c.stable:
 			c.holdTraffic(&capacity.Refusal{Draining: true}, "%s is to select %s", sl.Slot, want)
+			return sl.Hash, false
+		case sl.early && selected != nil && selected.Have() > 0:
+			// A load balancer is slow to take up new targets, so a ping-pong slot keeps
+			// its own under load. No phase waits for that: the traffic has left.
+			c.awaitDrain("%s is to select %s", sl.Slot, want)
 			return sl.Hash, false
 		}
 	}

@@ -14,7 +14,6 @@ import (
 
 const (
 	defaultScaleDownDelaySeconds = 30
-	defaultRevisionHistoryLimit  = 10
 	defaultLimitPercent          = 25
 )
 

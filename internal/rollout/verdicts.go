@@ -211,6 +211,13 @@ func (s *state) startBackgroundAnalysis() {
 	}
 }
 
+// backgroundRunIsMissing reports whether the run that is to watch over the update
+// has been named and not made. Going on without it would leave the update unjudged.
+func (s *state) backgroundRunIsMissing() bool {
+	q := s.backgroundInquiry()
+	return *q.ref != nil && s.runOf(q) == nil
+}
+
 // undecided returns the names of the runs and the Experiment that a gate is
 // waiting for.
 func (s *state) undecided() []string {

@@ -7,12 +7,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
 
-const defaultRevisionHistoryLimit = 10
 
 func (p *problems) checkStrategy(spec *v1alpha1.RolloutSpec) {
 	switch strategy := spec.Strategy; {
@@ -21,7 +19,7 @@ func (p *problems) checkStrategy(spec *v1alpha1.RolloutSpec) {
 	case strategy.BlueGreen != nil && strategy.Canary != nil:
 		p.add(field.Forbidden(strategyPath, "must not have both canary and blueGreen"))
 	case strategy.BlueGreen != nil:
-		p.checkBlueGreen(strategy.BlueGreen, ptr.Deref(spec.RevisionHistoryLimit, defaultRevisionHistoryLimit))
+		p.checkBlueGreen(strategy.BlueGreen, spec.HistoryLimit())
 	default:
 		p.checkCanary(strategy.Canary)
 		for i := range strategy.Canary.Steps {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,8 +25,10 @@ func (c *Cluster) EditSpec(edit func(*v1alpha1.RolloutSpec)) {
 // Replace applies another Rollout's annotations and spec.
 func (c *Cluster) Replace(with *v1alpha1.Rollout) {
 	edited := *c.storedRollout()
+	if !reflect.DeepEqual(edited.Spec, with.Spec) {
+		edited.Generation++
+	}
 	edited.Annotations, edited.Spec = with.Annotations, with.Spec
-	edited.Generation++
 	c.storeRollout(&edited, false)
 }
 

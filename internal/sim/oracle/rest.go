@@ -16,6 +16,9 @@ func (o *Oracle) Resting(revisions []Revision) *Violation {
 	if ro.Status.ObservedGeneration != strconv.FormatInt(ro.Generation, 10) {
 		return broken(Progress, "generation %d is never observed", ro.Generation)
 	}
+	if recorded := ro.Annotations[v1alpha1.AnnotationWorkloadGeneration]; recorded != ro.Status.WorkloadObservedGeneration {
+		return broken(Candour, "the status is of workload generation %q, and the annotation of %q", ro.Status.WorkloadObservedGeneration, recorded)
+	}
 	if ro.Status.Condition(v1alpha1.ConditionInvalidSpec) != nil {
 		return nil
 	}
