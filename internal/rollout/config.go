@@ -102,7 +102,7 @@ func (s *state) weighConfig() error {
 		s.wait(WaitConfig, "%s", message)
 	}
 	lost := s.awaitLostCopies()
-	if s.config.HoldsTemplate || facts.TemplateIsNew && (lost || len(s.missingCopies()) > 0) {
+	if s.config.HoldsTemplate || facts.TemplateIsNew && (lost || len(s.missingCopies())+len(s.orphanedCopies()) > 0) {
 		return errHeld
 	}
 	return nil

@@ -65,6 +65,38 @@ func (s *state) missingCopies() []config.Copy {
 	return slices.DeleteFunc(slices.Clone(s.config.Copies), func(c config.Copy) bool { return s.Copies[c.Source()] != nil })
 }
 
+// orphanedCopies returns those that the template needs and nothing of ours owns. The
+// garbage collector may have taken them already, which only a write can rule out.
+func (s *state) orphanedCopies() (orphaned []config.Source) {
+	if s.config == nil {
+		return nil
+	}
+	holds := func(owner metav1.OwnerReference) bool {
+		return owner.UID == s.Rollout.UID || s.revisions.first(func(r *revision) bool { return r.UID == owner.UID && !r.Deleting }) != nil
+	}
+	for _, source := range s.neededCopies() {
+		if object := s.Copies[source]; object != nil && !slices.ContainsFunc(object.Owners, holds) {
+			orphaned = append(orphaned, source)
+		}
+	}
+	return orphaned
+}
+
+// neededCopies returns those that the template's pods are to read.
+func (s *state) neededCopies() []config.Source {
+	return config.ParseCopies(config.ListCopies(s.Spec.templateOf(s.Rollout)))
+}
+
+// holdsNeededCopy reports whether deleting a revision could take a copy with it that
+// has yet to be handed to the current one.
+func (s *state) holdsNeededCopy(r *revision) bool {
+	return slices.ContainsFunc(r.copies(), func(source config.Source) bool {
+		object := s.Copies[source]
+		return object != nil && slices.Contains(s.neededCopies(), source) &&
+			!slices.ContainsFunc(object.Owners, func(owner metav1.OwnerReference) bool { return owner.UID == s.current.UID })
+	})
+}
+
 // awaitLostCopies reports whether the template names a copy that has gone with its
 // last ReplicaSet, as after an undo to a revision that was being deleted.
 func (s *state) awaitLostCopies() (lost bool) {
@@ -80,24 +112,28 @@ func (s *state) awaitLostCopies() (lost bool) {
 // writeCopies makes each copy before any pod can need it, and then hands it to
 // the ReplicaSets that read it, so that it goes with the last of them.
 func (c *convergence) writeCopies() {
+	meanwhile := controlledBy(c.Rollout)
+	meanwhile.Controller, meanwhile.BlockOwnerDeletion = nil, nil
 	for _, missing := range c.missingCopies() {
-		owner := controlledBy(c.Rollout)
-		owner.Controller, owner.BlockOwnerDeletion = nil, nil
 		c.act(Action{
 			Target:        ConfigTarget(c.Rollout.Namespace, missing.Source()),
-			Write:         CopyConfig{Copy: missing, Owner: owner},
+			Write:         CopyConfig{Copy: missing, Owner: meanwhile},
 			FailureReason: EventReconciliationError,
 		})
 	}
 	if len(c.Copies) == 0 {
 		return
 	}
+	orphaned := c.orphanedCopies()
 	for _, source := range NeedsCopies(c.Snapshot) {
 		var owners []metav1.OwnerReference
 		for _, r := range c.revisions {
-			if slices.Contains(r.copies(), source) {
+			if slices.Contains(r.copies(), source) && !r.Deleting {
 				owners = append(owners, metav1.OwnerReference{APIVersion: "apps/v1", Kind: KindReplicaSet.Kind, Name: r.Name, UID: r.UID})
 			}
+		}
+		if len(owners) == 0 && slices.Contains(orphaned, source) {
+			owners = append(owners, meanwhile)
 		}
 		object := c.Copies[source]
 		if object == nil || len(owners) == 0 {

@@ -67,7 +67,7 @@ func (c *convergence) pruneHistory() {
 	surplus := len(old) - int(c.Rollout.Spec.HistoryLimit())
 	for _, r := range old[:max(0, surplus)] {
 		target := c.target(KindReplicaSet, r.Name)
-		if r.Size == 0 && r.Pods == 0 && r.Observed && !c.writes(target) {
+		if r.Size == 0 && r.Pods == 0 && r.Observed && !c.writes(target) && !c.holdsNeededCopy(r) {
 			c.act(Action{Target: target, Version: r.ResourceVersion, Write: Delete{}, FailureReason: EventReconciliationError})
 		}
 	}

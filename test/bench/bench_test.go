@@ -25,10 +25,10 @@ var (
 var threeWeights = []v1alpha1.CanaryStep{{SetWeight: new(int32(25))}, {SetWeight: new(int32(50))}, {SetWeight: new(int32(75))}}
 
 // BenchmarkColdStart restarts the controller on a settled fleet of a tenth of the
-// size, and on the whole. The controller holds nothing for a pod, so the fleet has none.
+// size, of half, and on the whole. The controller holds nothing for a pod, so the fleet has none.
 func BenchmarkColdStart(b *testing.B) {
 	f, size := newFleet(b), 0
-	for _, next := range []int{*rollouts / 10, *rollouts} {
+	for _, next := range []int{*rollouts / 10, *rollouts / 2, *rollouts} {
 		f.add(size, next, 0, threeWeights...)
 		settling := f.start("--qps=2000")
 		f.await(size, next, v1alpha1.RolloutPhaseHealthy, "v1")
@@ -41,6 +41,8 @@ func BenchmarkColdStart(b *testing.B) {
 		began, p := time.Now(), f.start()
 		f.await(0, 1, v1alpha1.RolloutPhaseHealthy, image)
 		b.ReportMetric(time.Since(began).Seconds(), fmt.Sprint("s-to-update/", size))
+		// The look for abandoned Services and routes comes 10 s after their lists.
+		time.Sleep(12 * time.Second)
 		p.awaitRest()
 		b.ReportMetric(p.cpuSeconds(), fmt.Sprint("cpu-s/", size))
 		b.ReportMetric(p.peakMiB(), fmt.Sprint("peak-MiB/", size))

@@ -22,7 +22,8 @@ func (o *Oracle) Resting(revisions []Revision) *Violation {
 	if ro.Status.Condition(v1alpha1.ConditionInvalidSpec) != nil {
 		return nil
 	}
-	if t := termsOf(ro); !t.promoted() && !ro.Status.Abort {
+	// A retry has a say only once it has begun its own attempt.
+	if t := termsOf(ro); !t.promoted() && !ro.Status.Abort && ro.Status.AbortedAt == nil {
 		for _, r := range o.past.runs {
 			if r.Outcome == Failed && !r.Withdrawn && (r.Kind == v1alpha1.RolloutTypeBackground || r.from == t.step()) && !ro.Status.PromoteFull {
 				return broken(Verdicts, "a run has failed, and the update goes on")
