@@ -36,7 +36,7 @@ func (s *state) freeExperimentName() string {
 // left out: Argo Rollouts puts its computed one there, not the revision's.
 func (s *state) isOfThisStep(e *v1alpha1.Experiment) bool {
 	_, rest, _ := strings.Cut(strings.TrimPrefix(e.Name, s.Rollout.Name+"-"), "-")
-	return strings.HasPrefix(rest+"-", fmt.Sprintf("%d-%d-", s.current.ordinal, s.stepIndex()))
+	return strings.HasPrefix(rest+"-", fmt.Sprintf("%d-%d-", s.current.ordinal, s.recordedStep()))
 }
 
 // hearExperiment is to the step's Experiment what hearRuns is to the runs.
@@ -45,7 +45,8 @@ func (s *state) hearExperiment() {
 		s.status.Canary.CurrentExperiment = ""
 	}
 	name, e := &s.status.Canary.CurrentExperiment, s.experiment()
-	if *name != "" && (s.experimentStep() == nil || e == nil && *name != s.freeExperimentName() || e != nil && !s.isOfThisStep(e)) {
+	withdrawn := s.experimentStep() == nil && s.broken == nil
+	if *name != "" && (withdrawn || e == nil && *name != s.freeExperimentName() || e != nil && !s.isOfThisStep(e)) {
 		*name, e = "", nil
 	}
 	switch {
@@ -76,7 +77,7 @@ func (s *state) experimentHasPassed() bool {
 // experimentShares returns the traffic that the step's Experiment can take.
 // Its templates are sized on purpose, so each needs only one pod.
 func (s *state) experimentShares(e *v1alpha1.Experiment, room int32) []route.ExperimentShare {
-	if e == nil || e.Spec.Terminate || e.Status.Phase != v1alpha1.AnalysisPhaseRunning || e.DeletionTimestamp != nil {
+	if e == nil || s.experimentStep() == nil || e.Spec.Terminate || e.Status.Phase != v1alpha1.AnalysisPhaseRunning || e.DeletionTimestamp != nil {
 		return nil
 	}
 	var shares []route.ExperimentShare

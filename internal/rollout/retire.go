@@ -26,7 +26,7 @@ func (s *state) rejectedTarget() target {
 		return target{size: s.current.Size}
 	}
 	if scale := s.pinnedScale(); scale != nil {
-		return target{size: min(s.current.Size, s.pinnedSize(scale))}
+		return target{size: max(0, min(s.current.Size, s.pinnedSize(scale)))}
 	}
 	return s.drain(s.current)
 }

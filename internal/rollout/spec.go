@@ -33,9 +33,11 @@ type Options struct {
 // A Spec is what follows from a Rollout's spec alone. It is costly to work
 // out, so the caller keeps it for as long as Fits holds.
 type Spec struct {
-	// Problem is the first reason why the spec is invalid. If it is set, the
-	// other fields are not.
+	// Problem is the first reason why the spec is invalid, if it is too much so to
+	// steer by. If it is set, the other fields are not.
 	Problem error
+	// flaw is that reason where every problem concerns only updates.
+	flaw error
 
 	Identity podtemplate.Identity
 	// Selector is empty only while the workload that it comes from is missing.
@@ -119,10 +121,14 @@ func compile(stored *v1alpha1.Rollout, workload *Workload, options Options) (*Sp
 	if workload != nil {
 		problems = append(problems, validate.Workload(&ro.Spec.Template, ro.Spec.Selector)...)
 	}
-	if len(problems) > 0 {
-		return nil, problems[0]
+	var flaw error
+	for _, problem := range problems {
+		if flaw = problems[0]; !validate.ConcernsUpdates(problem) {
+			return nil, flaw
+		}
 	}
 	spec := &Spec{
+		flaw:            flaw,
 		backends:        routers.Backends(ro),
 		drainDelay:      options.DrainDelay,
 		waived:          options.Waived,
@@ -140,5 +146,8 @@ func compile(stored *v1alpha1.Rollout, workload *Workload, options Options) (*Sp
 	if delay, set := ro.Annotations[v1alpha1.AnnotationDrainDelay]; set {
 		spec.drainDelay, delayErr = time.ParseDuration(delay)
 	}
-	return spec, errors.Join(configErr, selectorErr, routersErr, delayErr)
+	if err := errors.Join(configErr, selectorErr, routersErr, delayErr); err != nil {
+		return nil, cmp.Or(flaw, err)
+	}
+	return spec, nil
 }

@@ -27,9 +27,9 @@ type state struct {
 	// first deployment.
 	current, stable *revision
 	traffic         traffic
-	// broken is the problem of a spec that is sound in itself but names
-	// something unusable. No update starts or advances then, but the revisions
-	// in place still follow scaling and an abort.
+	// broken is the problem of a spec whose template or steps are wrong, or that
+	// names something unusable. No update starts or advances then, but the
+	// revisions in place still follow scaling and an abort.
 	broken error
 	// config is nil unless the sources have been weighed.
 	config *config.Decision
@@ -71,7 +71,7 @@ func newState(snapshot *Snapshot, now time.Time) *state {
 	s.stable = s.revisions.find(s.stored.StableRS)
 	s.countPods()
 	s.observeTraffic()
-	s.broken = cmp.Or(snapshot.workloadProblem(), s.traffic.problem, s.analysisProblem(), snapshot.TemplateError)
+	s.broken = cmp.Or(snapshot.Spec.flaw, snapshot.workloadProblem(), s.traffic.problem, s.analysisProblem(), snapshot.TemplateError)
 	if s.broken == nil {
 		s.broken = s.weighConfig()
 	}

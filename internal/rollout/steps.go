@@ -9,10 +9,12 @@ import (
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
 
+// recordedStep is the status's index. While the spec is broken, the steps that it
+// counts may be others than the spec's.
+func (s *state) recordedStep() int { return int(ptr.Deref(s.status.CurrentStepIndex, 0)) }
+
 // stepIndex is in range whatever a client wrote.
-func (s *state) stepIndex() int {
-	return max(0, min(int(ptr.Deref(s.status.CurrentStepIndex, 0)), len(s.Rollout.Spec.Steps())))
-}
+func (s *state) stepIndex() int { return max(0, min(s.recordedStep(), len(s.Rollout.Spec.Steps()))) }
 
 func (s *state) setStep(index int) {
 	s.status.CurrentStepIndex = nil

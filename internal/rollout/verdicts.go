@@ -92,7 +92,8 @@ func (s *state) forgetRuns(spare func(*v1alpha1.RunRef) bool) {
 }
 
 // hearRuns acts on what the update's runs have found. It comes before any gate
-// is passed, and no pause or broken reference holds it up.
+// is passed, and no pause holds it up. Nor does a broken spec, which is not
+// accepted, and so withdraws no run.
 func (s *state) hearRuns() {
 	var inDoubt bool
 	for _, q := range s.inquiries() {
@@ -121,7 +122,7 @@ func (s *state) hear(q inquiry) bool {
 		return false
 	}
 	awaited := run == nil && ref.Status == "" && ref.Name == s.freeRunName(q)
-	if q.use == nil || !awaited && !s.answers(run, q) {
+	if withdrawn := q.use == nil && s.broken == nil; withdrawn || !awaited && !s.answers(run, q) {
 		*q.ref = nil
 		return false
 	}
@@ -162,7 +163,7 @@ func (s *state) resumeAfterDoubt(q inquiry) {
 // answers reports whether a run was made for this revision and step.
 func (s *state) answers(run *v1alpha1.AnalysisRun, q inquiry) bool {
 	return run != nil && run.Labels[v1alpha1.LabelPodTemplateHash] == s.current.Hash &&
-		(q.kind != v1alpha1.RolloutTypeStep || run.Labels[v1alpha1.LabelStepIndex] == strconv.Itoa(s.stepIndex()))
+		(q.kind != v1alpha1.RolloutTypeStep || run.Labels[v1alpha1.LabelStepIndex] == strconv.Itoa(s.recordedStep()))
 }
 
 // analysisHasPassed starts an inquiry's run if need be, and reports whether its

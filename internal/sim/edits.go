@@ -27,7 +27,7 @@ func edit(c *cluster.Cluster, op Op) {
 }
 
 // RandomEdits returns the history of a seed in which the Rollout's options change:
-// that of [Random], with edits mixed in. AWS verifies an ALB's weights in half of them.
+// that of [Random], with edits and mistakes mixed in. AWS verifies an ALB's weights in half of them.
 func RandomEdits(seed uint64) Script {
 	d := diceFor(seed)
 	plain := d.script(d.setup().manifests())
@@ -39,6 +39,11 @@ func RandomEdits(seed uint64) Script {
 	}
 	for _, op := range plain.Ops {
 		if a.add(op); !a.oneIn(3) {
+			continue
+		}
+		if a.oneIn(4) {
+			a.add(Op{Verb: oneOf(d, "spoil-pods", "spoil-steps", "mend")})
+			a.letTimePass()
 			continue
 		}
 		fields := a.option(ro)

@@ -72,6 +72,9 @@ var verbs = map[string]verb{
 	"image":         withName((*cluster.Cluster).SetImage),
 	"scale":         withCount(func(c *cluster.Cluster, n int) { c.Scale(int32(n)) }),
 	"edit":          {facts, edit},
+	"spoil-pods":    plain((*cluster.Cluster).SpoilPods),
+	"spoil-steps":   plain((*cluster.Cluster).SpoilSteps),
+	"mend":          plain((*cluster.Cluster).Mend),
 	"drop-step":     plain(dropStep),
 	"promote":       plain((*cluster.Cluster).Promote),
 	"promote-full":  plain((*cluster.Cluster).PromoteFully),
@@ -146,11 +149,8 @@ func awaitWrites(c *cluster.Cluster, n int) {
 }
 
 func dropStep(c *cluster.Cluster) {
-	if len(c.Rollout().Spec.Steps()) > 0 {
-		c.EditSpec(func(spec *v1alpha1.RolloutSpec) {
-			canary := *spec.Strategy.Canary
-			canary.Steps, spec.Strategy.Canary = canary.Steps[1:], &canary
-		})
+	if steps := c.Rollout().Spec.Steps(); len(steps) > 0 {
+		c.SetSteps(steps[1:])
 	}
 }
 

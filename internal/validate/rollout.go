@@ -53,6 +53,14 @@ func Rollout(ro *v1alpha1.Rollout) field.ErrorList {
 	return p.list
 }
 
+// ConcernsUpdates reports whether a problem lies in what only an update uses. The
+// revisions in place can be steered in spite of it. A template's labels are no
+// such part: if they miss the selector, either may be the mistake.
+func ConcernsUpdates(problem *field.Error) bool {
+	parts := []*field.Path{templatePath.Child("spec"), templatePath.Child("metadata", "annotations"), stepsPath}
+	return slices.ContainsFunc(parts, func(part *field.Path) bool { return strings.HasPrefix(problem.Field, part.String()) })
+}
+
 // problems collects errors in the order in which they are found.
 type problems struct{ list field.ErrorList }
 

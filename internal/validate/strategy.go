@@ -11,7 +11,6 @@ import (
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
 
-
 func (p *problems) checkStrategy(spec *v1alpha1.RolloutSpec) {
 	switch strategy := spec.Strategy; {
 	case strategy.BlueGreen == nil && strategy.Canary == nil:

@@ -71,6 +71,14 @@ func (c *Cluster) editContainer(edit func(*corev1.Container)) {
 	c.storeWorkload(workload, false)
 }
 
+// SetSteps replaces a canary's steps.
+func (c *Cluster) SetSteps(steps []v1alpha1.CanaryStep) {
+	c.EditSpec(func(spec *v1alpha1.RolloutSpec) {
+		canary := *spec.Strategy.Canary
+		canary.Steps, spec.Strategy.Canary = steps, &canary
+	})
+}
+
 // Scale sets the replica count.
 func (c *Cluster) Scale(replicas int32) {
 	c.EditSpec(func(spec *v1alpha1.RolloutSpec) { spec.Replicas = &replicas })

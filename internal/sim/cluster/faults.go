@@ -78,6 +78,7 @@ func (c *Cluster) Calm() {
 		c.Heal(image)
 	}
 	c.held = nil
+	c.Mend()
 	c.restoreSources()
 	for _, service := range c.manifests.Services {
 		if c.server.get(c.targetOf(rollout.KindService, service.Name)) == nil {

@@ -42,7 +42,7 @@ func (c commit) keepsCommands() *Violation {
 		return nil
 	case before.PromoteFull && !after.PromoteFull:
 		return broken(Commands, "a full promotion is overwritten")
-	case c.after.step() < c.before.step() && !c.newAttempt():
+	case c.after.step() < min(c.before.step(), len(c.after.canary.Steps)) && !c.newAttempt():
 		return broken(Commands, "the step goes back from %d to %d", c.before.step(), c.after.step())
 	}
 	for _, p := range c.pauses {

@@ -20,6 +20,9 @@ func (o *Oracle) Resting(revisions []Revision) *Violation {
 		return broken(Candour, "the status is of workload generation %q, and the annotation of %q", ro.Status.WorkloadObservedGeneration, recorded)
 	}
 	if ro.Status.Condition(v1alpha1.ConditionInvalidSpec) != nil {
+		if ro.Status.Abort && ro.Status.AbortedAt == nil && !termsOf(ro).promoted() {
+			return broken(Commands, "an abort waits for the spec to be mended")
+		}
 		return nil
 	}
 	// A retry has a say only once it has begun its own attempt.
