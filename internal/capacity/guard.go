@@ -130,6 +130,16 @@ func (g *Guard) CheckBinding(to Binding) *Refusal {
 	})
 }
 
+// CheckPin judges narrowing a slot from every revision to one. That raises no
+// overload, since each was taken to have the slot's whole weight. But the slot
+// loses the pods of the others, so it returns nil only if this one can do without them.
+func (g *Guard) CheckPin(to Binding) *Refusal {
+	if !slices.ContainsFunc(g.Revisions, func(r Revision) bool { return r.Hash != to.Hash && r.Have() > 0 }) {
+		return nil
+	}
+	return g.check(func(routing Routing) *Refusal { return g.checkLoad(g.revision(to.Hash), routing.MaxWeight(to.Slot)) })
+}
+
 // Admit counts routing that the plan writes.
 func (g *Guard) Admit(written Routing) {
 	g.Recent.Splits = append(slices.Clip(g.Recent.Splits), written.Splits...)

@@ -129,3 +129,22 @@ func TestFloor(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckPin(t *testing.T) {
+	unpinned := func(canary int32) Routing {
+		return Routing{Splits: []Split{split(canary)}, Bindings: []Binding{{"stable", Unpinned}, {"canary", "new"}}}
+	}
+	for name, c := range map[string]struct {
+		guard *Guard
+		want  *Refusal
+	}{
+		"the others' pods are needed":        {guard(5, 5, unpinned(0), Routing{}), lacks("old", 5, 10)},
+		"it can carry the slot's weight":     {guard(5, 5, unpinned(50), Routing{}), nil},
+		"the slot had more a moment ago":     {guard(5, 5, unpinned(50), unpinned(0)), draining(lacks("old", 5, 10))},
+		"the slot has no other pods to lose": {guard(5, 0, unpinned(0), Routing{}), nil},
+	} {
+		if diff := cmp.Diff(c.want, c.guard.CheckPin(Binding{"stable", "old"})); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}

@@ -16,10 +16,10 @@ type progress struct {
 	best    marks
 	// madeAt is when a mark was last beaten.
 	madeAt time.Time
-	// regrown is the most pods that stable has had since it was requested in full,
-	// and stableGrewAt when it got the last of them.
-	regrown      int32
-	stableGrewAt time.Time
+	// regrown is the most pods that stable has had since it was given the size
+	// requested, and stableGrewAt when it got the last of them.
+	requested, regrown int32
+	stableGrewAt       time.Time
 	// excusedAt is the last time that the update was seen to wait for something
 	// other than its pods or its writes. The deadline runs from no earlier.
 	excusedAt time.Time
@@ -87,9 +87,9 @@ func (s *state) measureProgress() {
 		best := p.best.max(now)
 		moved, p.best = moved || best != p.best, best
 	}
-	// Stable has had no time for pods that are yet to be requested.
-	if have := s.stable.Have(); have > p.regrown || s.stable.Size != s.strategy.Replicas || p.stretch != here || s.began {
-		p.regrown, p.stableGrewAt = have, s.now
+	// Stable has had no time for pods that have only just been requested.
+	if have := s.stable.Have(); have > p.regrown || s.stable.Size != p.requested || p.stretch != here || s.began {
+		p.requested, p.regrown, p.stableGrewAt = s.stable.Size, have, s.now
 	}
 	p.stretch = here
 	if moved {

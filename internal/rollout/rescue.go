@@ -16,12 +16,19 @@ func (s *state) allowRescue(g *goal) {
 	if !found {
 		return
 	}
-	nearlyFull := replicas-stable.Have() <= max(1, s.strategy.MaxUnavailable)
-	// A stable revision that shrank on purpose is still growing back, and gets
-	// as long for each pod as an update would.
-	if rejectedPods == 0 || nearlyFull && (!s.strategy.dynamic() || s.reached(s.memory.progress.stableGrewAt.Add(s.Rollout.Spec.ProgressDeadline()))) {
+	// A stable revision that shrank on purpose is still growing back.
+	if rejectedPods == 0 || s.stableIsNearlyFull() && (!s.strategy.dynamic() || s.stableHasStoppedGrowing()) {
 		g.except(capacity.Rescue, stable, 1)
 	}
+}
+
+func (s *state) stableIsNearlyFull() bool {
+	return s.strategy.Replicas-s.stable.Have() <= max(1, s.strategy.MaxUnavailable)
+}
+
+// stableHasStoppedGrowing gives stable as long for each pod as an update would get.
+func (s *state) stableHasStoppedGrowing() bool {
+	return s.reached(s.memory.progress.stableGrewAt.Add(s.Rollout.Spec.ProgressDeadline()))
 }
 
 // rejectedTraffic reports whether traffic is on a revision that the user has

@@ -95,13 +95,31 @@ func (c *convergence) rebind(sl *slot) (hash string, admitted bool) {
 		return sl.Hash, false
 	}
 	binding := capacity.Binding{Slot: sl.Slot, Hash: want.Hash}
-	if refusal := c.guard.CheckBinding(binding); refusal != nil {
+	if refusal := cmp.Or(c.guard.CheckBinding(binding), c.checkPin(sl, binding)); refusal != nil {
 		c.holdTraffic(refusal, "%s is to select %s", sl.Slot, want)
 		return sl.Hash, false
 	}
 	c.admit(capacity.Routing{Bindings: []capacity.Binding{binding}})
 	c.rebound = append(c.rebound, sl.Slot)
 	return want.Hash, true
+}
+
+// checkPin leaves an unpinned slot the canary's pods while stable grows back, as
+// it must after a canary has been given a router. The canary then has more
+// traffic than it was granted, so a stable that is merely sick is not waited for long.
+func (c *convergence) checkPin(sl *slot, to capacity.Binding) *capacity.Refusal {
+	// Under a surge limit, only the pin makes room for stable to grow in.
+	if sl.Hash != capacity.Unpinned || sl.role != serving || to.Hash != c.stable.Hash || c.strategy.limitsSurge {
+		return nil
+	}
+	refusal := c.guard.CheckPin(to)
+	if refusal == nil || c.status.Abort && c.stableIsNearlyFull() {
+		return nil
+	}
+	if requested := c.stable.Size >= c.goal.of(c.stable).size; requested && c.stableHasStoppedGrowing() {
+		return nil
+	}
+	return refusal
 }
 
 // hasPodsFor reports whether a revision is far enough along for a slot to

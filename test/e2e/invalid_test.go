@@ -36,7 +36,7 @@ func TestBadStepHoldsUpNeitherScalingNorAnAbort(t *testing.T) {
 	v := ns.Wait("both revisions to grow", func(v harness.View) bool { return invalid(v) && v.Size("v1") == 2 && v.Size("v2") == 2 })
 	harness.Contains(t, "the message", v.Rollout.Status.Message, "steps[0].setWeight")
 
-	ns.PatchStatus(`abort: true`)
+	ns.PatchStatus(`status: {abort: true}`)
 	v = ns.Wait("all pods on stable", func(v harness.View) bool { return invalid(v) && v.Size("v1") == 4 && v.Size("v2") == 0 })
 	harness.Equal(t, "revisions", len(v.Revisions()), 2)
 }

@@ -56,6 +56,8 @@ func TestThrottlingOnlyDelays(t *testing.T) {
 	}
 }
 
+func subjectOf(r *http.Request) string { return r.URL.Path + " " + r.URL.Query().Get("fieldSelector") }
+
 func TestAbortIsFoundAfterWatchesExpire(t *testing.T) {
 	ns := harness.New(t)
 	link := ns.NewLink()
@@ -74,7 +76,7 @@ func TestAbortIsFoundAfterWatchesExpire(t *testing.T) {
 			return true
 		}
 		query := r.URL.Query()
-		if _, again := seen.LoadOrStore(r.URL.Path+query.Get("fieldSelector"), true); again || !query.Has("watch") || query.Has("sendInitialEvents") {
+		if _, again := seen.LoadOrStore(subjectOf(r), true); again || !query.Has("watch") || query.Has("sendInitialEvents") {
 			return false
 		}
 		w.Header().Set("Content-Type", "application/json")
@@ -89,9 +91,12 @@ func TestAbortIsFoundAfterWatchesExpire(t *testing.T) {
 	harness.Equal(t, "stable pods", v.Available("v1"), 4)
 	before := len(link.Requests())
 	time.Sleep(3 * time.Second)
-	// Each kind may still have to be listed and watched again.
-	if made := len(link.Requests()) - before; made > 40 {
-		t.Errorf("%d requests at rest", made)
+	// A kind may still have to resume its watch, be refused, be listed and be watched again.
+	made := map[string]int{}
+	for _, r := range link.Requests()[before:] {
+		if made[subjectOf(r)]++; made[subjectOf(r)] == 7 {
+			t.Errorf("%s is asked for over and over", subjectOf(r))
+		}
 	}
 }
 

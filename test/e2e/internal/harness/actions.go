@@ -71,7 +71,23 @@ func (ns *Namespace) PatchStatus(patch string) {
 // SetImage starts an update of App.
 func (ns *Namespace) SetImage(image string) {
 	ns.t.Helper()
-	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":%q}]`, image)
+	ns.jsonPatch(`[` + newImage(image) + `]`)
+}
+
+// SetStrategy replaces App's strategy, written in YAML, and its image, in one write.
+func (ns *Namespace) SetStrategy(strategy, image string) {
+	ns.t.Helper()
+	ns.jsonPatch(`[` + newImage(image) + `, {op: replace, path: /spec/strategy, value: ` + strategy + `}]`)
+}
+
+func newImage(image string) string {
+	return fmt.Sprintf(`{op: replace, path: /spec/template/spec/containers/0/image, value: %q}`, image)
+}
+
+func (ns *Namespace) jsonPatch(operations string) {
+	ns.t.Helper()
+	patch, err := yaml.YAMLToJSON([]byte(operations))
+	ns.Must(err)
 	ns.Must(ns.Client.Patch(ns.t.Context(), rolloutNamed(App), client.RawPatch(types.JSONPatchType, patch)))
 }
 
