@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -138,12 +139,14 @@ func (j *janitor) hasLeft(ctx context.Context, claimant types.NamespacedName, ta
 	for _, reader := range []client.Reader{j.cache, j.live} {
 		var ro stored.Rollout
 		err := reader.Get(ctx, claimant, &ro, client.UnsafeDisableDeepCopy)
-		switch whole := ro.Unpacked(); {
-		case err == nil && (whole.Malformed != nil || !j.options.Shard.Holds(whole) || !test(&whole.Rollout)):
-			return false, nil
-		case client.IgnoreNotFound(err) != nil:
+		switch {
+		case err == nil:
+			if whole := ro.Unpacked(); whole.Malformed != nil || !j.options.Shard.Holds(whole) || !test(&whole.Rollout) {
+				return false, nil
+			}
+		case !apierrors.IsNotFound(err):
 			return false, err
-		case err != nil && reader == j.live:
+		case reader == j.live:
 			j.claims.forget(claimant, target)
 			return test(nil), nil
 		}
