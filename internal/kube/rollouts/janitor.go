@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -136,17 +135,18 @@ func (j *janitor) hasLeft(ctx context.Context, claimant types.NamespacedName, ta
 		return false, nil
 	}
 	j.claims.add(claimant, target)
+	passes := func(ro *stored.Rollout) bool {
+		return ro.Malformed == nil && j.options.Shard.Holds(ro) && test(&ro.Rollout)
+	}
 	for _, reader := range []client.Reader{j.cache, j.live} {
 		var ro stored.Rollout
 		err := reader.Get(ctx, claimant, &ro, client.UnsafeDisableDeepCopy)
 		switch {
-		case err == nil:
-			if whole := ro.Unpacked(); whole.Malformed != nil || !j.options.Shard.Holds(whole) || !test(&whole.Rollout) {
-				return false, nil
-			}
-		case !apierrors.IsNotFound(err):
+		case err == nil && !passes(ro.Unpacked()):
+			return false, nil
+		case client.IgnoreNotFound(err) != nil:
 			return false, err
-		case reader == j.live:
+		case err != nil && reader == j.live:
 			j.claims.forget(claimant, target)
 			return test(nil), nil
 		}
