@@ -60,7 +60,9 @@ func (e *env) listRollouts(ctx context.Context, client apiclient.Client, options
 		rows := map[types.UID]string{}
 		for _, ro := range objects.Rollouts {
 			summary := view.Summarize(ro, 0)
-			rows[ro.UID] = new(render.List).Rollouts(render.Style{}, []view.Summary{summary})
+			if rows[ro.UID], err = options.row(summary); err != nil {
+				return err
+			}
 			if rows[ro.UID] != listed[ro.UID] {
 				changed = append(changed, summary)
 			}
@@ -76,6 +78,14 @@ func (e *env) listRollouts(ctx context.Context, client apiclient.Client, options
 		return ctx.Err()
 	}
 	return nil
+}
+
+// row returns all that the format shows of a Rollout, which is less in a table than in a document.
+func (o *listOptions) row(summary view.Summary) (string, error) {
+	if o.format == formatText {
+		return new(render.List).Rollouts(render.Style{}, []view.Summary{summary}), nil
+	}
+	return o.format.encode(summary)
 }
 
 func (e *env) listExperiments(ctx context.Context, client apiclient.Client, options *listOptions) error {

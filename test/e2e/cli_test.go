@@ -153,6 +153,26 @@ func TestCLIFollowsAndSteersAnUpdate(t *testing.T) {
 	harness.Equal(t, "the list as JSON", fmt.Sprint(got), "{[{app Canary}]}")
 }
 
+func TestWatchesFollowARollout(t *testing.T) {
+	ns := harness.New(t)
+	ns.Deploy(pausingCanary)
+	tree := startInBackground(t, ns, ns.Command("get", "rollout", harness.App, "--watch"))
+	table := startInBackground(t, ns, ns.Command("list", "rollouts", "--watch"))
+	documents := startInBackground(t, ns, ns.Command("list", "rollouts", "--watch", "-o", "json"))
+	tree.await(`^Status: +✔ Healthy$`)
+	table.await(`^app +Canary +Healthy `)
+	documents.await(`"status": "Healthy"`)
+
+	ns.SetImage("v2")
+	ns.Wait("the pause", harness.PausedAt(1))
+	tree.await(`^Status: +‖ Paused$`)
+	table.await(`^app +Canary +Paused +1/2 +50 +2/2 +2 +1 +2$`)
+
+	// This changes the message, and no column of the table.
+	ns.Sluice("pause", harness.App)
+	documents.await(`"message": "manually paused"`)
+}
+
 func TestCLIExplainsAPodThatCannotStart(t *testing.T) {
 	ns := harness.New(t)
 	ns.Deploy(pausingCanary)
