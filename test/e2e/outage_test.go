@@ -94,6 +94,10 @@ func TestAbortIsFoundAfterWatchesExpire(t *testing.T) {
 	// A kind may still have to resume its watch, be refused, be listed and be watched again.
 	made := map[string]int{}
 	for _, r := range link.Requests()[before:] {
+		// The controller also sees the marks that other tests' Rollouts leave, and looks those up.
+		if strings.Contains(r.URL.Path, "/namespaces/") && !strings.Contains(r.URL.Path, ns.Name) {
+			continue
+		}
 		if made[subjectOf(r)]++; made[subjectOf(r)] == 7 {
 			t.Errorf("%s is asked for over and over", subjectOf(r))
 		}

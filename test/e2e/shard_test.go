@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -58,4 +59,24 @@ func TestExperimentAndItsRunFollowTheirRolloutToAnotherShard(t *testing.T) {
 	answer.Store(`"good"`)
 	ns.Wait("the update", func(v harness.View) bool { return v.Healthy() && v.StableImage() == "v2" })
 	harness.Equal(t, "writes by the former shard", writesThrough(rest), before)
+}
+
+func TestShardLooksUpAnotherShardsRolloutOnce(t *testing.T) {
+	ns := harness.New(t)
+	link := ns.NewLink()
+	ns.StartController(link.Flag, "--watch-selector=size=large", "--watch-namespaces="+ns.Name)
+	ns.StartController("--watch-selector=size!=large", "--watch-namespaces="+ns.Name)
+	ns.Deploy(halfwayCanary, harness.Nginx.Manifests)
+	ns.SetImage("v2")
+	ns.Wait("the pause", harness.PausedAt(1))
+	ns.Sluice("promote", harness.App)
+	ns.Wait("the update", harness.SettledOn("v2"))
+	ns.Eventually("one look at the Rollout", func() error {
+		looks := slices.DeleteFunc(link.Requests(), func(r *http.Request) bool { return !strings.HasSuffix(r.URL.Path, "/rollouts/"+harness.App) })
+		if len(looks) != 1 {
+			return fmt.Errorf("there were %d", len(looks))
+		}
+		return nil
+	})
+	harness.Equal(t, "writes by the other shard", writesThrough(link), nil)
 }

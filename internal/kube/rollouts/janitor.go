@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,11 +27,18 @@ type janitor struct {
 	// claims holds the objects that bear a Rollout's marks although it does not
 	// read them, and that it may not leave yet.
 	claims interests
+	// foreign holds the Rollouts that were lately found to be another shard's. It
+	// spares a request for each change that their controller makes.
+	foreign *cache.Expiring
 }
+
+// foreignFor bounds how long the record of a deleted Rollout stays. One that joins
+// this shard loses its record at once.
+const foreignFor = time.Hour
 
 func newJanitor(r *reconciler) *janitor {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[rollout.Target](100*time.Millisecond, time.Minute)
-	return &janitor{reconciler: r, pending: workqueue.NewTypedRateLimitingQueue(backoff)}
+	return &janitor{reconciler: r, pending: workqueue.NewTypedRateLimitingQueue(backoff), foreign: cache.NewExpiring()}
 }
 
 // Start implements manager.Runnable.
@@ -135,13 +143,17 @@ func (j *janitor) hasLeft(ctx context.Context, claimant types.NamespacedName, ta
 		return false, nil
 	}
 	j.claims.add(claimant, target)
-	passes := func(ro *stored.Rollout) bool {
-		return ro.Malformed == nil && j.options.Shard.Holds(ro) && test(&ro.Rollout)
+	if _, foreign := j.foreign.Get(claimant); foreign {
+		return false, nil
 	}
+	passes := func(ro *stored.Rollout) bool { return ro.Malformed == nil && test(&ro.Rollout) }
 	for _, reader := range []client.Reader{j.cache, j.live} {
 		var ro stored.Rollout
 		err := reader.Get(ctx, claimant, &ro, client.UnsafeDisableDeepCopy)
 		switch {
+		case err == nil && !j.options.Shard.Holds(&ro):
+			j.foreign.Set(claimant, nil, foreignFor)
+			return false, nil
 		case err == nil && !passes(ro.Unpacked()):
 			return false, nil
 		case client.IgnoreNotFound(err) != nil:

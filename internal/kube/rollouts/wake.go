@@ -60,7 +60,9 @@ func (r *reconciler) enqueueAfter(key types.NamespacedName, delay time.Duration)
 func (r *reconciler) listen(ctx context.Context, informers cache.Informers) error {
 	errs := []error{
 		onChange(ctx, informers, &stored.Rollout{}, func(ro *stored.Rollout, listed bool) {
-			r.enqueue(client.ObjectKeyFromObject(ro), priorityOf(&ro.Rollout, listed))
+			key := client.ObjectKeyFromObject(ro)
+			r.janitor.foreign.Delete(key)
+			r.enqueue(key, priorityOf(&ro.Rollout, listed))
 		}),
 		onChange(ctx, informers, &appsv1.ReplicaSet{}, func(rs *appsv1.ReplicaSet, listed bool) {
 			r.objectChanged(rollout.KindReplicaSet, rs, listed)
