@@ -50,6 +50,25 @@ func BenchmarkColdStart(b *testing.B) {
 	}
 }
 
+// BenchmarkUpdate reports the cost of one update, of 200 that run at once.
+func BenchmarkUpdate(b *testing.B) {
+	const size = 200
+	f := newFleet(b)
+	f.add(0, size, 4, threeWeights...)
+	p := f.start("--qps=2000")
+	f.await(0, size, v1alpha1.RolloutPhaseHealthy, "v1")
+	p.awaitRest()
+	writes := func() float64 { return p.requests("Create", "Update", "Patch", "Delete") }
+	reads := func() float64 { return p.requests("Get", "List") }
+	writesBefore, readsBefore, cpuBefore := writes(), reads(), p.cpuSeconds()
+	f.setImage(0, size, "v2")
+	f.await(0, size, v1alpha1.RolloutPhaseHealthy, "v2")
+	p.awaitRest()
+	b.ReportMetric((p.cpuSeconds()-cpuBefore)*1000/size, "cpu-ms/update")
+	b.ReportMetric((writes()-writesBefore)/size, "writes/update")
+	b.ReportMetric((reads()-readsBefore)/size, "reads/update")
+}
+
 // BenchmarkAbort times an abort from the API server's reply to the watch event
 // that shows weight 0, beside 200 settled Rollouts and then while those update.
 func BenchmarkAbort(b *testing.B) {

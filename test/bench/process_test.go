@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -17,22 +18,24 @@ import (
 
 const mebibyte = 1 << 20
 
-// A process is a running controller, measured from outside through /proc and
-// its profiles.
+// A process is a running controller, measured from outside through /proc, its
+// profiles and its metrics.
 type process struct {
 	*child.Process
-	f    *fleet
-	cmd  *exec.Cmd
-	port int
+	f                      *fleet
+	cmd                    *exec.Cmd
+	pprofPort, metricsPort int
 }
 
 func (f *fleet) start(flags ...string) *process {
-	port, err := sandbox.FreePort()
+	pprofPort, err := sandbox.FreePort()
 	f.must(err)
-	p := &process{f: f, port: port}
+	metricsPort, err := sandbox.FreePort()
+	f.must(err)
+	p := &process{f: f, pprofPort: pprofPort, metricsPort: metricsPort}
 	p.cmd = f.box.Command(f.b.Context(), f.binary, append([]string{
-		"controller", "--leader-elect=false", "--drain-delay=0s", "--metricsPort=0", "--healthzPort=0", "--loglevel=warn",
-		fmt.Sprint("--enable-pprof-address=127.0.0.1:", port),
+		"controller", "--leader-elect=false", "--drain-delay=0s", "--healthzPort=0", "--loglevel=warn",
+		fmt.Sprint("--enable-pprof-address=127.0.0.1:", pprofPort), fmt.Sprint("--metricsPort=", metricsPort),
 	}, flags...)...)
 	p.cmd.Env = append(p.cmd.Env, "AWS_EC2_METADATA_DISABLED=true")
 	p.Process, err = child.Start(p.cmd, filepath.Join(f.box.Dir, "controller.log"))
@@ -57,13 +60,26 @@ func (p *process) proc(name string) string {
 	return string(text)
 }
 
-func (p *process) profile(name string) string {
-	reply, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d/debug/pprof/%s", p.port, name))
+func (p *process) page(port int, path string) string {
+	reply, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d%s", port, path))
 	p.f.must(err)
 	defer reply.Body.Close()
 	text, err := io.ReadAll(reply.Body)
 	p.f.must(err)
 	return string(text)
+}
+
+func (p *process) profile(name string) string { return p.page(p.pprofPort, "/debug/pprof/"+name) }
+
+// requests counts those so far with one of the verbs, but for events.
+func (p *process) requests(verbs ...string) (count float64) {
+	series := regexp.MustCompile(`(?m)^controller_clientset_k8s_request_total\{kind="([^"]*)".*verb="(\w+)"\}.*`)
+	for _, match := range series.FindAllStringSubmatch(p.page(p.metricsPort, "/metrics"), -1) {
+		if match[1] != "events" && slices.Contains(verbs, match[2]) {
+			count += p.number(match[0], `\} (\S+)`)
+		}
+	}
+	return count
 }
 
 func (p *process) peakMiB() float64 { return p.number(p.proc("status"), `VmHWM:\s*(\d+)`) / 1024 }
