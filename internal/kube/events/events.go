@@ -95,8 +95,13 @@ func (r *apiRecorder) Record(subject Subject, event Event) {
 // ToAPIServer returns a Recorder that stores each object's events in order, until
 // ctx ends.
 func ToAPIServer(ctx context.Context, client typedcorev1.EventsGetter) Recorder {
-	// The defaults would drop or merge most of the story of one long update.
-	limits := record.CorrelatorOptions{BurstSize: 500, QPS: 1, MaxEvents: 500, LRUCacheSize: 512}
+	// The defaults would drop or merge most of the story of one long update. Events are
+	// merged once their keys differ often enough, and each key is kept until then:
+	// with one key for all, none is merged and none piles up.
+	limits := record.CorrelatorOptions{
+		BurstSize: 500, QPS: 1, LRUCacheSize: 512,
+		KeyFunc: func(*corev1.Event) (group, member string) { return "", "" },
+	}
 	r := &apiRecorder{seed: maphash.MakeSeed()}
 	for i := range r.lanes {
 		broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(limits))
