@@ -5,6 +5,10 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 VERSION   ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
 IMAGE     ?= localhost/sluice:dev
 
+# golangci-lint caches findings by content but stores absolute paths. With a cache from another checkout it would look
+# for nolint comments in that checkout's files, so each path gets a cache of its own.
+LINT_CACHE = $(CURDIR)/bin/lint-$(firstword $(shell pwd | cksum))
+
 .PHONY: build dist test demo sandbox generate lint soak bench bin/sandbox
 
 ## build: compile bin/sluice
@@ -36,7 +40,7 @@ generate:
 ## lint: run go vet and golangci-lint 2.x
 lint:
 	go vet ./...
-	golangci-lint run ./...
+	GOLANGCI_LINT_CACHE='$(LINT_CACHE)' golangci-lint run ./...
 
 ## soak: run the simulator at length
 soak:
