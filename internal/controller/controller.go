@@ -46,6 +46,7 @@ func Run(ctx context.Context, config *rest.Config, options *Options) error {
 	p.config.Wrap((&recovery{clock: clock.RealClock{}}).wrap)
 	p.startMetrics()
 	limitHeapGrowth()
+	slackenTimers()
 
 	stopServing, err := p.serve()
 	if err != nil {

@@ -31,12 +31,15 @@ func ReplicaSet(rs *appsv1.ReplicaSet) {
 		return
 	}
 	Metadata(rs)
-	meaning, template := podtemplate.Condense(rs), &rs.Spec.Template
-	rs.Spec.Selector = nil
-	if maps.Equal(template.Labels, rs.Labels) {
-		template.Labels = rs.Labels
+	meaning := podtemplate.Condense(rs)
+	rs.Spec.Selector, rs.Spec.Template.Name = nil, string(meaning[:])
+	shareLabels(rs)
+}
+
+func shareLabels(rs *appsv1.ReplicaSet) {
+	if maps.Equal(rs.Spec.Template.Labels, rs.Labels) {
+		rs.Spec.Template.Labels = rs.Labels
 	}
-	template.Name = string(meaning[:])
 }
 
 // Meaning returns that of a trimmed ReplicaSet's template.
