@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
@@ -92,9 +93,20 @@ func (r *apiRecorder) Record(subject Subject, event Event) {
 	r.lanes[maphash.String(r.seed, string(subject.UID))%uint64(len(r.lanes))].Event(about, event.Type(), event.Reason, event.Message)
 }
 
+// A sink does not decode a new event's reply, which only repeats it.
+type sink struct {
+	record.EventSink
+	lifetime context.Context
+	client   rest.Interface
+}
+
+func (s sink) Create(event *corev1.Event) (*corev1.Event, error) {
+	return event, s.client.Post().Namespace(event.Namespace).Resource("events").Body(event).Do(s.lifetime).Error()
+}
+
 // ToAPIServer returns a Recorder that stores each object's events in order, until
 // ctx ends.
-func ToAPIServer(ctx context.Context, client typedcorev1.EventsGetter) Recorder {
+func ToAPIServer(ctx context.Context, client typedcorev1.CoreV1Interface) Recorder {
 	// The defaults would drop or merge most of the story of one long update. Events are
 	// merged once their keys differ often enough, and each key is kept until then:
 	// with one key for all, none is merged and none piles up.
@@ -105,7 +117,7 @@ func ToAPIServer(ctx context.Context, client typedcorev1.EventsGetter) Recorder 
 	r := &apiRecorder{seed: maphash.MakeSeed()}
 	for i := range r.lanes {
 		broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(limits))
-		broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Events("")})
+		broadcaster.StartRecordingToSink(sink{&typedcorev1.EventSinkImpl{Interface: client.Events("")}, ctx, client.RESTClient()})
 		r.lanes[i] = broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: component})
 	}
 	return r
