@@ -55,6 +55,12 @@ func (p *pass) problem() error {
 	return nil
 }
 
+// windsUp reports whether all that is left is to remove what was started. That
+// creates nothing, so a mistake made since need not hold it up.
+func (p *pass) windsUp() bool {
+	return p.Malformed == nil && p.status.Phase != "" && (p.spec.Terminate || analysis.Finished(p.status.Phase))
+}
+
 func progressDeadline(spec *v1alpha1.ExperimentSpec) time.Duration {
 	return seconds(ptr.Deref(spec.ProgressDeadlineSeconds, defaultProgressDeadlineSeconds))
 }

@@ -53,11 +53,14 @@ type Plan struct {
 // Next plans one pass.
 func Next(snapshot *Snapshot, now time.Time) Plan {
 	p := &pass{Snapshot: snapshot, spec: &snapshot.Experiment.Spec, status: snapshot.Experiment.Status.DeepCopy(), now: now}
-	if err := p.problem(); err != nil {
-		message := fmt.Sprintf("The Experiment %q is invalid: %v", p.Experiment.Name, err)
+	problem := p.problem()
+	if problem != nil {
+		message := fmt.Sprintf("The Experiment %q is invalid: %v", p.Experiment.Name, problem)
 		p.setCondition(v1alpha1.ConditionInvalidSpec, corev1.ConditionTrue, v1alpha1.ReasonInvalidSpec, message)
 	} else {
 		p.removeCondition(v1alpha1.ConditionInvalidSpec)
+	}
+	if problem == nil || p.windsUp() {
 		p.observeTemplates()
 		p.observeAnalyses()
 		p.decide()

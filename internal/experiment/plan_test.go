@@ -169,6 +169,14 @@ func TestAnInvalidSpecCreatesNothingUntilItIsMended(t *testing.T) {
 	}
 }
 
+func TestAMistakeDoesNotKeepATerminatedExperimentRunning(t *testing.T) {
+	w := newWorld(t, served+", scaleDownDelaySeconds: 0").podsFollow().expect("Running exp-a=2 svc/exp-a")
+	w.Experiment.Spec.Templates[0].Selector = nil
+	w.replan().expect("Running exp-a=2 svc/exp-a")
+	w.Experiment.Spec.Terminate = true
+	w.replan().podsFollow().expect("Successful exp-a=0")
+}
+
 func TestServicePortsAreDistinctAndNamed(t *testing.T) {
 	pod := parse[corev1.PodSpec](t, `containers: [{ports: [{name: http, containerPort: 80}, {containerPort: 53, protocol: UDP}]},
   {ports: [{containerPort: 80}, {name: http, containerPort: 81}]}]`)
