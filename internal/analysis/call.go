@@ -135,11 +135,13 @@ func (p *pass) stop(m *metric) bool {
 	return false
 }
 
-func (p *pass) call(verb Verb, m *metric) {
+func (p *pass) call(verb Verb, m *metric) { p.plan.Calls = append(p.plan.Calls, p.newCall(verb, m)) }
+
+func (p *pass) newCall(verb Verb, m *metric) Call {
 	result := p.result(m)
 	call := Call{Verb: verb, Name: m.name, Destination: destinationOf(m.shown), Keep: m.keep, metric: m.written, taken: taken(result)}
 	if measurement := inFlight(result); measurement != nil {
 		call.InFlight = *measurement.DeepCopy()
 	}
-	p.plan.Calls = append(p.plan.Calls, call)
+	return call
 }

@@ -50,6 +50,8 @@ type Plan struct {
 	Status *v1alpha1.AnalysisRunStatus
 	Events []Event
 	Calls  []Call
+	// Abandon has the Terminate calls of a run that ends without waiting for them.
+	Abandon []Call
 	// Interrupt names the metrics whose calls are no longer wanted.
 	Interrupt []string
 	// Delete is set when the run's time to live is over.
@@ -92,6 +94,13 @@ type pass struct {
 func (p *pass) refuse(err error) {
 	p.status.Phase, p.status.Message = errored, err.Error()
 	p.announceRun()
+	spec := &p.Run.Spec
+	for i := range spec.Metrics {
+		shown, err := valuesOf(spec, nil).Resolve(spec.Metrics[i])
+		if m := (&metric{name: shown.Name, written: &spec.Metrics[i], shown: shown}); err == nil && inFlight(p.result(m)) != nil {
+			p.plan.Abandon = append(p.plan.Abandon, p.newCall(Terminate, m))
+		}
+	}
 }
 
 func (p *pass) advance() {

@@ -81,6 +81,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	for _, call := range plan.Calls {
 		r.start(f, &run.AnalysisRun, call)
 	}
+	for _, call := range plan.Abandon {
+		go r.caller.measure(r.lifetime, &run.AnalysisRun, call)
+	}
 	for _, event := range plan.Events {
 		r.recorder.Record(events.About("AnalysisRun", run), events.Event(event))
 	}

@@ -45,6 +45,7 @@ type rig struct {
 
 	mu               sync.Mutex
 	measured         []provider.Request
+	terminated       []string
 	hanging, patches int
 }
 
@@ -99,8 +100,18 @@ func (g *rig) Measure(ctx context.Context, request provider.Request) (result pro
 		locked(func() { g.hanging-- })
 		phase = v1alpha1.AnalysisPhaseError
 	}
-	result.Measurement = v1alpha1.Measurement{Phase: phase, FinishedAt: &metav1.Time{Time: request.Now}}
+	result.Measurement.Phase = phase
+	if analysis.Finished(phase) {
+		result.Measurement.FinishedAt = &metav1.Time{Time: request.Now}
+	}
 	return result
+}
+
+func (g *rig) Terminate(_ context.Context, request provider.Request, _ v1alpha1.Measurement) provider.Result {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.terminated = append(g.terminated, request.Metric.Name)
+	return provider.Result{}
 }
 
 func (g *rig) must(err error) {
@@ -267,5 +278,19 @@ func TestSecretArguments(t *testing.T) {
 		equal(g.t, "phase", g.read("run").Status.Phase, v1alpha1.AnalysisPhaseSuccessful)
 		url := g.measured[0].Metric.Provider.Web.URL
 		equal(g.t, "the URL, plain and masked", []string{url, g.measured[0].Mask.Apply(url)}, []string{"/walnut/Successful", "/*****/Successful"})
+	})
+}
+
+func TestARunThatLosesItsSecretStopsWhatItStarted(t *testing.T) {
+	withRig(t, func(g *rig) {
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "s"}, Data: map[string][]byte{"k": []byte("walnut")}}
+		g.must(g.cluster.Create(g.t.Context(), secret))
+		g.create("run", web("/{{args.token}}/Running", "")+"\nargs: [{name: token, valueFrom: {secretKeyRef: {name: s, key: k}}}]")
+		due := g.settle("run").RequeueAfter
+		g.must(g.cluster.Delete(g.t.Context(), secret))
+		g.time.SetTime(g.time.Now().Add(due))
+		g.settle("run")
+		equal(g.t, "phase", g.read("run").Status.Phase, v1alpha1.AnalysisPhaseError)
+		equal(g.t, "terminated", g.terminated, []string{"m"})
 	})
 }
