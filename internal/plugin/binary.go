@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -34,6 +35,14 @@ type binary struct {
 
 	mu        sync.Mutex
 	installed bool
+}
+
+// executable returns where a plugin goes. Windows runs no file without the extension.
+func executable(dir, name string) string {
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	return filepath.Join(dir, name)
 }
 
 // install puts the file in place, once. Nothing appears at its path before the

@@ -96,7 +96,7 @@ func Load(ctx context.Context, options Options, cluster Cluster, namespace strin
 		}
 		for _, e := range entries {
 			if binaries[e.Name] == nil {
-				binaries[e.Name] = &binary{entry: e, path: filepath.Join(dir, e.Name), secrets: cluster.Secrets(namespace)}
+				binaries[e.Name] = &binary{entry: e, path: executable(dir, e.Name), secrets: cluster.Secrets(namespace)}
 			}
 			h.add(&supervisor{
 				kind: kind, entry: e, binary: binaries[e.Name], timeout: cmp.Or(options.Timeout, defaultTimeout),
