@@ -47,7 +47,7 @@ func (v *visit) compile(workload *rollout.Workload) *rollout.Spec {
 	switch ro := &v.rollout.Rollout; {
 	case v.spec.Fits(ro, workload):
 	case v.rollout.Malformed != nil:
-		v.spec = rollout.Invalid(ro, v.rollout.Malformed)
+		v.spec = rollout.CompileMalformed(ro, workload, v.options, v.rollout.Malformed)
 	default:
 		v.spec = rollout.Compile(ro, workload, v.options)
 	}

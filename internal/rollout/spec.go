@@ -36,8 +36,9 @@ type Spec struct {
 	// Problem is the first reason why the spec is invalid, if it is too much so to
 	// steer by. If it is set, the other fields are not.
 	Problem error
-	// flaw is that reason where every problem concerns only updates.
-	flaw error
+	// flaw is that reason where the revisions in place can be steered all the same.
+	flaw      error
+	fallbacks validate.Fallbacks
 
 	Identity podtemplate.Identity
 	// Selector is empty only while the workload that it comes from is missing.
@@ -110,10 +111,16 @@ func Compile(ro *v1alpha1.Rollout, workload *Workload, options Options) *Spec {
 	return spec
 }
 
-// Invalid returns the Spec of a Rollout that is known to be invalid, such as
-// one that could not be decoded.
-func Invalid(ro *v1alpha1.Rollout, problem error) *Spec {
-	return &Spec{Problem: problem, source: sourceOf(ro, nil)}
+// CompileMalformed is Compile for a Rollout that could be decoded only in part.
+// What it lacks for that reason is not the problem to report.
+func CompileMalformed(ro *v1alpha1.Rollout, workload *Workload, options Options, fault error) *Spec {
+	spec := Compile(ro, workload, options)
+	if spec.Problem != nil {
+		spec.Problem = fault
+	} else {
+		spec.flaw = fault
+	}
+	return spec
 }
 
 func compile(stored *v1alpha1.Rollout, workload *Workload, options Options) (*Spec, error) {
@@ -122,13 +129,17 @@ func compile(stored *v1alpha1.Rollout, workload *Workload, options Options) (*Sp
 		problems = append(problems, validate.Workload(&ro.Spec.Template, ro.Spec.Selector)...)
 	}
 	var flaw error
-	for _, problem := range problems {
-		if flaw = problems[0]; !validate.ConcernsUpdates(problem) {
-			return nil, flaw
-		}
+	if len(problems) > 0 {
+		flaw = problems[0]
 	}
+	fallbacks, steerable := validate.FallbacksFor(ro, problems)
+	if !steerable {
+		return nil, flaw
+	}
+	ro = fallbacks.Apply(ro)
 	spec := &Spec{
 		flaw:            flaw,
+		fallbacks:       fallbacks,
 		backends:        routers.Backends(ro),
 		drainDelay:      options.DrainDelay,
 		waived:          options.Waived,

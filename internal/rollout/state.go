@@ -56,7 +56,7 @@ type state struct {
 }
 
 func newState(snapshot *Snapshot, now time.Time) *state {
-	ro := Resolve(snapshot.Rollout, snapshot.Workload)
+	ro := snapshot.Spec.fallbacks.Apply(Resolve(snapshot.Rollout, snapshot.Workload))
 	s := &state{
 		Snapshot:      snapshot,
 		Rollout:       ro,

@@ -1,8 +1,6 @@
 package rollout
 
 import (
-	"strconv"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -10,6 +8,7 @@ import (
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 	"github.com/sluice-rollouts/sluice/internal/capacity"
+	"github.com/sluice-rollouts/sluice/internal/validate"
 )
 
 const (
@@ -100,7 +99,6 @@ func limitsOf(replicas int32, surge, unavailable *intstr.IntOrString) capacity.L
 	return limits
 }
 
-// podsOf reads any string as a percentage, with or without its sign.
 func podsOf(limit *intstr.IntOrString, replicas int32, rounding int64) int32 {
 	// More than this limits nothing, and sums of it still fit an int32.
 	const boundless = 1 << 29
@@ -109,7 +107,7 @@ func podsOf(limit *intstr.IntOrString, replicas int32, rounding int64) int32 {
 		if limit.Type == intstr.Int {
 			return min(limit.IntVal, boundless)
 		}
-		percent, _ = strconv.ParseInt(strings.TrimSuffix(limit.StrVal, "%"), 10, 32)
+		percent, _ = validate.AmountOf(limit)
 	}
 	return int32(min((int64(replicas)*percent+rounding)/100, boundless))
 }

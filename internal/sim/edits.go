@@ -37,6 +37,14 @@ func RandomEdits(seed uint64) Script {
 		a.add(Op{Verb: "verify"})
 		a.add(Op{Verb: "lag-gateway", Time: a.seconds(2, 7, 20, 45)})
 	}
+	apply := func(fields string) {
+		// These are all written here, and parse.
+		ro, _ = edited(ro, fields)
+		a.add(Op{Verb: "edit", Name: fields})
+		a.letTimePass()
+	}
+	// correction takes back the wrong setting, if there is one.
+	var correction string
 	for _, op := range plain.Ops {
 		if a.add(op); !a.oneIn(3) {
 			continue
@@ -46,14 +54,37 @@ func RandomEdits(seed uint64) Script {
 			a.letTimePass()
 			continue
 		}
-		fields := a.option(ro)
-		if next, err := edited(ro, fields); err == nil && len(validate.Rollout(next)) == 0 {
-			ro = next
-			a.add(Op{Verb: "edit", Name: fields})
-			a.letTimePass()
+		switch {
+		case correction != "":
+			apply(correction)
+			correction = ""
+		case a.oneIn(6):
+			setting := a.number(ro)
+			apply(fmt.Sprintf(setting, "-1"))
+			correction = fmt.Sprintf(setting, "null")
+		default:
+			fields := a.option(ro)
+			if next, err := edited(ro, fields); err == nil && len(validate.Rollout(next)) == 0 {
+				apply(fields)
+			}
 		}
 	}
+	if correction != "" {
+		apply(correction)
+	}
 	return a.Script
+}
+
+// number returns the format of an edit to a setting that must not be negative.
+func (d dice) number(ro *v1alpha1.Rollout) string {
+	if d.oneIn(4) {
+		return "{" + oneOf(d, "progressDeadlineSeconds", "revisionHistoryLimit") + ": %s}"
+	}
+	strategy, own := "blueGreen", "previewReplicaCount"
+	if ro.Spec.Strategy.Canary != nil {
+		strategy, own = "canary", "maxSurge"
+	}
+	return "{strategy: {" + strategy + ": {" + oneOf(d, own, "maxUnavailable", "scaleDownDelaySeconds", "abortScaleDownDelaySeconds") + ": %s}}}"
 }
 
 // option sets one that a Rollout of this strategy may have.

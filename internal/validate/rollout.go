@@ -22,14 +22,15 @@ import (
 )
 
 var (
-	specPath      = field.NewPath("spec")
-	selectorPath  = specPath.Child("selector")
-	templatePath  = specPath.Child("template")
-	strategyPath  = specPath.Child("strategy")
-	blueGreenPath = strategyPath.Child("blueGreen")
-	canaryPath    = strategyPath.Child("canary")
-	stepsPath     = canaryPath.Child("steps")
-	routingPath   = canaryPath.Child("trafficRouting")
+	annotationsPath = field.NewPath("metadata", "annotations")
+	specPath        = field.NewPath("spec")
+	selectorPath    = specPath.Child("selector")
+	templatePath    = specPath.Child("template")
+	strategyPath    = specPath.Child("strategy")
+	blueGreenPath   = strategyPath.Child("blueGreen")
+	canaryPath      = strategyPath.Child("canary")
+	stepsPath       = canaryPath.Child("steps")
+	routingPath     = canaryPath.Child("trafficRouting")
 )
 
 // Rollout returns the problems that show in ro itself, without the objects that
@@ -51,14 +52,6 @@ func Rollout(ro *v1alpha1.Rollout) field.ErrorList {
 		p.add(problem)
 	}
 	return p.list
-}
-
-// ConcernsUpdates reports whether a problem lies in what only an update uses. The
-// revisions in place can be steered in spite of it. A template's labels are no
-// such part: if they miss the selector, either may be the mistake.
-func ConcernsUpdates(problem *field.Error) bool {
-	parts := []*field.Path{templatePath.Child("spec"), templatePath.Child("metadata", "annotations"), stepsPath}
-	return slices.ContainsFunc(parts, func(part *field.Path) bool { return strings.HasPrefix(problem.Field, part.String()) })
 }
 
 // problems collects errors in the order in which they are found.
@@ -127,7 +120,7 @@ func (p *problems) checkWorkloadRef(spec *v1alpha1.RolloutSpec) {
 
 func (p *problems) checkSwitch(annotations map[string]string, key string) {
 	if text, ok := annotations[key]; ok && text != "true" && text != "false" {
-		p.add(field.NotSupported(field.NewPath("metadata", "annotations").Key(key), text, []string{"true", "false"}))
+		p.add(field.NotSupported(annotationsPath.Key(key), text, []string{"true", "false"}))
 	}
 }
 
@@ -137,7 +130,6 @@ func (p *problems) checkDrainDelay(annotations map[string]string) {
 		return
 	}
 	if delay, err := time.ParseDuration(text); err != nil || delay < 0 {
-		path := field.NewPath("metadata", "annotations").Key(v1alpha1.AnnotationDrainDelay)
-		p.add(field.Invalid(path, text, "must be a duration that is not negative, such as 30s"))
+		p.add(field.Invalid(annotationsPath.Key(v1alpha1.AnnotationDrainDelay), text, "must be a duration that is not negative, such as 30s"))
 	}
 }

@@ -2,15 +2,14 @@ package validate
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
+	"github.com/sluice-rollouts/sluice/internal/analysis/compose"
 )
 
 func (p *problems) checkStep(path *field.Path, step *v1alpha1.CanaryStep, spec *v1alpha1.RolloutSpec) {
@@ -121,29 +120,11 @@ func (p *problems) checkArguments(path *field.Path, args []v1alpha1.AnalysisRunA
 			continue
 		}
 		// Paths outside metadata lead into spec or status, and may not exist yet.
-		if ref := arg.ValueFrom.FieldRef.FieldPath; strings.HasPrefix(ref, "metadata") && !isDownwardPath(ref) {
+		if ref := arg.ValueFrom.FieldRef.FieldPath; strings.HasPrefix(ref, "metadata") && !compose.IsMetadataPath(ref) {
 			p.add(field.Invalid(path.Index(i).Child("valueFrom", "fieldRef", "fieldPath"), ref,
 				"must be metadata.name, .namespace, .uid, .labels, .annotations, .labels['KEY'] or .annotations['KEY']"))
 		}
 	}
-}
-
-var subscriptedPath = regexp.MustCompile(`^metadata\.(labels|annotations)\['(.*)'\]$`)
-
-func isDownwardPath(path string) bool {
-	switch path {
-	case "metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations":
-		return true
-	}
-	parts := subscriptedPath.FindStringSubmatch(path)
-	if parts == nil {
-		return false
-	}
-	key := parts[2]
-	if parts[1] == "annotations" {
-		key = strings.ToLower(key) // Unlike a label's, an annotation's prefix may have capitals.
-	}
-	return len(validation.IsQualifiedName(key)) == 0
 }
 
 func countTrue(facts ...bool) int {

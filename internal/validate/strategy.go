@@ -78,9 +78,9 @@ func (p *problems) checkCanary(canary *v1alpha1.CanaryStrategy) {
 	}
 }
 
-func needsRouting(path *field.Path) *field.Error {
-	return field.Forbidden(path, "needs trafficRouting")
-}
+const detailNeedsRouting = "needs trafficRouting"
+
+func needsRouting(path *field.Path) *field.Error { return field.Forbidden(path, detailNeedsRouting) }
 
 func (p *problems) checkRouting(canary *v1alpha1.CanaryStrategy) {
 	if router := routerNeedingServices(canary); router != "" {
@@ -172,7 +172,7 @@ func (p *problems) checkPodBudget(path *field.Path, budget *intstr.IntOrString) 
 	if budget == nil {
 		return
 	}
-	switch amount, ok := amountOf(budget); {
+	switch amount, ok := AmountOf(budget); {
 	case !ok:
 		p.add(field.Invalid(path, budget, "must be a whole number or a percentage such as 25%"))
 	case amount < 0:
@@ -180,9 +180,9 @@ func (p *problems) checkPodBudget(path *field.Path, budget *intstr.IntOrString) 
 	}
 }
 
-// amountOf returns the number in a budget. A string is a percentage, with or
+// AmountOf returns the number in a budget. A string is a percentage, with or
 // without its sign.
-func amountOf(budget *intstr.IntOrString) (amount int64, ok bool) {
+func AmountOf(budget *intstr.IntOrString) (amount int64, ok bool) {
 	amount, err := strconv.ParseInt(strings.TrimSuffix(budget.String(), "%"), 10, 32)
 	return amount, err == nil
 }
@@ -191,6 +191,6 @@ func isZero(budget *intstr.IntOrString) bool {
 	if budget == nil {
 		return false
 	}
-	amount, ok := amountOf(budget)
+	amount, ok := AmountOf(budget)
 	return ok && amount == 0
 }

@@ -14,31 +14,39 @@ func TestBadSpecChangesNothingAndHeals(t *testing.T) {
 	ns := harness.New(t)
 	ns.Deploy(`{replicas: 2, strategy: {canary: {steps: [{setWeight: 50}]}}}`)
 
-	ns.Patch(`spec: {replicas: 3, strategy: {canary: {maxSurge: -1}}, template: {spec: {containers: [{name: app, image: v2}]}}}`)
+	ns.Patch(`spec: {replicas: 3, template: {metadata: {labels: {app: other}}, spec: {containers: [{name: app, image: v2}]}}}`)
 	v := ns.Wait("InvalidSpec", invalid)
-	harness.Contains(t, "the message", v.Rollout.Status.Message, `InvalidSpec: The Rollout "app" is invalid: `, "canary.maxSurge")
+	harness.Contains(t, "the message", v.Rollout.Status.Message, `InvalidSpec: The Rollout "app" is invalid: `, "spec.template.metadata.labels")
 	ns.Quiet(2 * time.Second)
 	v = ns.View()
 	harness.Equal(t, "revisions and pods", []int{len(v.Revisions()), v.Size("v1")}, []int{1, 2})
 
-	ns.Patch(`spec: {strategy: {canary: {maxSurge: 1}}}`)
+	ns.Patch(`spec: {template: {metadata: {labels: {app: app}}}}`)
 	v = ns.Wait("the update", harness.SettledOn("v2"))
 	harness.Equal(t, "InvalidSpec", v.Rollout.Status.Condition(v1alpha1.ConditionInvalidSpec), nil)
 }
 
-func TestBadStepHoldsUpNeitherScalingNorAnAbort(t *testing.T) {
-	ns := harness.New(t)
-	ns.Deploy(`{replicas: 2, strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}]}}}`)
-	ns.SetImage("v2")
-	ns.Wait("the pause", harness.View.Paused)
+func TestMistakeHoldsUpNeitherScalingNorAnAbort(t *testing.T) {
+	for _, mistake := range []struct{ name, strategy, container, message string }{
+		{"step", "steps: [{setWeight: 150}]", "", "steps[0].setWeight"},
+		{"setting", "abortScaleDownDelaySeconds: -1", "", "canary.abortScaleDownDelaySeconds"},
+		{"undecodable pod spec", "", "resources: {limits: {cpu: plenty}}", "quantit"},
+	} {
+		t.Run(mistake.name, func(t *testing.T) {
+			ns := harness.New(t)
+			ns.Deploy(`{replicas: 2, strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}]}}}`)
+			ns.SetImage("v2")
+			ns.Wait("the pause", harness.View.Paused)
 
-	ns.Patch(`spec: {replicas: 4, strategy: {canary: {steps: [{setWeight: 150}]}}, template: {spec: {containers: [{name: app, image: v3}]}}}`)
-	v := ns.Wait("both revisions to grow", func(v harness.View) bool { return invalid(v) && v.Size("v1") == 2 && v.Size("v2") == 2 })
-	harness.Contains(t, "the message", v.Rollout.Status.Message, "steps[0].setWeight")
+			ns.Patch(`spec: {replicas: 4, strategy: {canary: {` + mistake.strategy + `}}, template: {spec: {containers: [{name: app, image: v3, ` + mistake.container + `}]}}}`)
+			v := ns.Wait("both revisions to grow", func(v harness.View) bool { return invalid(v) && v.Size("v1") == 2 && v.Size("v2") == 2 })
+			harness.Contains(t, "the message", v.Rollout.Status.Message, mistake.message)
 
-	ns.PatchStatus(`status: {abort: true}`)
-	v = ns.Wait("all pods on stable", func(v harness.View) bool { return invalid(v) && v.Size("v1") == 4 && v.Size("v2") == 0 })
-	harness.Equal(t, "revisions", len(v.Revisions()), 2)
+			ns.PatchStatus(`status: {abort: true}`)
+			v = ns.Wait("all pods on stable", func(v harness.View) bool { return invalid(v) && v.Size("v1") == 4 && v.Size("v2") == 0 })
+			harness.Equal(t, "revisions", len(v.Revisions()), 2)
+		})
+	}
 }
 
 func TestMissingServiceChangesNothingAndHeals(t *testing.T) {

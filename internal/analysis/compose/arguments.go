@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
@@ -68,6 +69,12 @@ func valueOf(arg v1alpha1.AnalysisRunArgument, ro *v1alpha1.Rollout, hashes Hash
 
 var subscripted = regexp.MustCompile(`^metadata\.(labels|annotations)(?:\['(.+)'\])?$`)
 
+// IsMetadataPath reports whether a fieldRef may name a path under metadata.
+func IsMetadataPath(path string) bool {
+	_, err := metadataField(&v1alpha1.Rollout{}, path)
+	return err == nil
+}
+
 // metadataField follows the downward API.
 func metadataField(ro *v1alpha1.Rollout, path string) (string, error) {
 	switch path {
@@ -82,11 +89,15 @@ func metadataField(ro *v1alpha1.Rollout, path string) (string, error) {
 	if parts == nil {
 		return "", fmt.Errorf("unsupported fieldPath %s", path)
 	}
-	entries := ro.Labels
+	entries, key, name := ro.Labels, parts[2], parts[2]
 	if parts[1] == "annotations" {
-		entries = ro.Annotations
+		// Unlike a label's, an annotation's prefix may have capitals.
+		entries, name = ro.Annotations, strings.ToLower(key)
 	}
-	if key := parts[2]; key != "" {
+	if key != "" {
+		if len(validation.IsQualifiedName(name)) > 0 {
+			return "", fmt.Errorf("invalid key in fieldPath %s", path)
+		}
 		return entries[key], nil
 	}
 	var lines []string

@@ -1,13 +1,16 @@
 package stored
 
 import (
+	"errors"
+
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
 )
 
 // The stored kinds. Where Malformed is set, it says why the object could not be
-// decoded, and the spec is empty.
+// decoded, and the spec is empty. A Rollout whose fault lies in its pod template
+// lacks only that, or only its pod spec.
 type (
 	Rollout struct {
 		v1alpha1.Rollout
@@ -45,7 +48,9 @@ type (
 // UnmarshalJSON implements json.Unmarshaler.
 func (o *Rollout) UnmarshalJSON(data []byte) (err error) {
 	o.template = ""
-	o.Malformed, err = decode(data, &o.Rollout)
+	if o.Malformed, err = decode(data, &o.Rollout); errors.Is(o.Malformed, errSpec) {
+		o.Spec = salvageSpec(data)
+	}
 	return err
 }
 

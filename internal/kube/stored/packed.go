@@ -43,7 +43,7 @@ var unpacked = lru.New(256)
 
 type unpacking struct {
 	of string
-	// Rollout has nothing but the template, or else the fault in it.
+	// Rollout has nothing but the template, and any fault in it.
 	Rollout
 }
 
@@ -62,8 +62,6 @@ func (o *Rollout) Unpacked() *Rollout {
 		unpacked.Add(o.UID, part)
 	}
 	whole := &Rollout{Rollout: o.Rollout, Malformed: part.Malformed}
-	if whole.Spec.Template = part.Spec.Template; whole.Malformed != nil {
-		whole.Spec = v1alpha1.RolloutSpec{}
-	}
+	whole.Spec.Template = part.Spec.Template
 	return whole
 }

@@ -15,6 +15,8 @@ func TestUnpackingGivesWhatDecodingDoes(t *testing.T) {
 		{"no template", `"spec": {"workloadRef": {"name": "web"}}`},
 		{"a null template", `"spec": {"template": null}`},
 		{"a malformed template", `"spec": {"replicas": 3, "template": {"spec": {"containers": [{"env": [{"value": 1}]}]}}}, "status": {"stableRS": "abc"}`},
+		{"a malformed pod spec", `"spec": {"replicas": 3, "template": {"metadata": {"labels": {"a": "b"}}, "spec": {"containers": 1}}}`},
+		{"malformed pod labels", `"spec": {"replicas": 3, "template": {"metadata": {"labels": {"a": 1}}}}`},
 		{"a malformed spec", `"spec": {"replicas": "three", "template": {}}`},
 		{"a malformed status", `"spec": {"template": {}}, "status": {"abortedAt": "yesterday"}`},
 	} {

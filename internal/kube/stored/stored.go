@@ -96,3 +96,24 @@ func decode[T any](data []byte, object *T) (malformed, err error) {
 	}
 	return nil, err
 }
+
+// salvageSpec returns a Rollout's spec without its pod spec, or an empty one if the
+// fault is outside the template. An abort needs no more.
+func salvageSpec(data []byte) v1alpha1.RolloutSpec {
+	var wire struct {
+		Spec struct {
+			v1alpha1.RolloutSpec
+			Template struct {
+				Metadata json.RawMessage `json:"metadata"`
+			} `json:"template"`
+		} `json:"spec"`
+	}
+	if kjson.UnmarshalCaseSensitivePreserveInts(data, &wire) != nil {
+		return v1alpha1.RolloutSpec{}
+	}
+	var pods metav1.ObjectMeta
+	if kjson.UnmarshalCaseSensitivePreserveInts(wire.Spec.Template.Metadata, &pods) == nil {
+		wire.Spec.RolloutSpec.Template.ObjectMeta = pods
+	}
+	return wire.Spec.RolloutSpec
+}

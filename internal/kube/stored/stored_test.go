@@ -10,7 +10,7 @@ func TestAMalformedObjectLeavesTheListReadable(t *testing.T) {
 	const data = `{"items": [
 		{"metadata": {"name": "sound"}, "spec": {"replicas": 3}},
 		{"metadata": {"name": "bad-spec"}, "status": {"stableRS": "abc"},
-		 "spec": {"replicas": 3, "template": {"spec": {"containers": [{"resources": {"limits": {"cpu": "lots"}}}]}}}},
+		 "spec": {"replicas": 3, "paused": "yes"}},
 		{"metadata": {"name": "bad-status"}, "spec": {"replicas": 3}, "status": {"abortedAt": "yesterday"}}
 	]}`
 	var list RolloutList
@@ -32,5 +32,17 @@ func TestAMalformedObjectLeavesTheListReadable(t *testing.T) {
 	}
 	if items[1].Status.StableRS != "abc" {
 		t.Error("a malformed spec lost the status")
+	}
+}
+
+func TestAMalformedPodSpecLeavesTheRestOfTheSpec(t *testing.T) {
+	const data = `{"spec": {"replicas": 3, "template": {"metadata": {"labels": {"app": "shop"}},
+		"spec": {"containers": [{"name": "app", "resources": {"limits": {"cpu": "lots"}}}]}}}}`
+	var ro Rollout
+	if err := ro.UnmarshalJSON([]byte(data)); err != nil || ro.Malformed == nil {
+		t.Fatalf("got the error %v and the fault %v", err, ro.Malformed)
+	}
+	if pods := ro.Spec.Template; ro.Spec.DesiredReplicas() != 3 || pods.Labels["app"] != "shop" || pods.Spec.Containers != nil {
+		t.Errorf("got %d replicas and the template %v", ro.Spec.DesiredReplicas(), pods)
 	}
 }

@@ -29,7 +29,11 @@ func termsOf(ro *v1alpha1.Rollout) terms {
 	} else if canary := ro.Spec.Strategy.Canary; canary != nil {
 		t.canary, t.pooled, unavailable = canary, canary.TrafficRouting == nil, canary.MaxUnavailable
 	}
-	t.maxSurge, t.maxUnavailable = t.scaled(t.canary.MaxSurge, true), t.scaled(unavailable, false)
+	// Under InvalidSpec, a wrong maxUnavailable allows nothing and a wrong maxSurge the default.
+	t.maxSurge, t.maxUnavailable = t.scaled(t.canary.MaxSurge, true), max(0, t.scaled(unavailable, false))
+	if t.maxSurge < 0 {
+		t.maxSurge = t.scaled(nil, true)
+	}
 	if t.maxSurge == 0 && t.maxUnavailable == 0 {
 		t.maxUnavailable = 1
 	}
