@@ -83,8 +83,8 @@ type StepCall struct {
 type VerifyWeights struct{ alb.Forwarding }
 
 // VerifyTargets asks AWS whether the pods of a Service, which selects the given
-// hash, are all registered.
-type VerifyTargets struct{ Service, Hash string }
+// hash at the given resourceVersion, are all registered.
+type VerifyTargets struct{ Service, Version, Hash string }
 
 func (RouteByPlugin) isRequest()  {}
 func (CallStepPlugin) isRequest() {}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluice-rollouts/sluice/api/v1alpha1"
+	"github.com/sluice-rollouts/sluice/internal/capacity"
 	"github.com/sluice-rollouts/sluice/internal/route/alb"
 )
 
@@ -27,16 +28,17 @@ func (s *state) verifyWithAWS() {
 			s.reportALB(answer.ALB)
 		}
 	}
-	if serving != "" && s.traffic.selects(serving) == hash {
-		s.verify("targets of Service "+serving, VerifyTargets{Service: serving, Hash: hash})
+	if sl := s.traffic.slot(capacity.Slot(serving)); sl != nil && sl.service != nil && sl.Hash == hash {
+		s.verify("targets of Service "+serving, VerifyTargets{Service: serving, Version: sl.service.ResourceVersion, Hash: hash})
 	}
 }
 
-// verify keeps asking a question until the answer confirms it.
+// verify keeps asking a question until the answer confirms it. A question names
+// the version of its object: routing that went away and came back looks the same,
+// but the load balancer may still follow what stood in between.
 func (s *state) verify(line string, request Request) Answer {
 	answer := s.Lines[line].Last
-	// A question in flight may be about routing that came and went since the answer.
-	if !reflect.DeepEqual(answer.Request, request) || s.Lines[line].Busy && answer.trouble() == "" {
+	if !reflect.DeepEqual(answer.Request, request) {
 		s.call(line, request)
 		s.traffic.awaitConfirmation("AWS has yet to confirm the " + line)
 		return Answer{}

@@ -31,7 +31,7 @@ status: {stableRS: old, blueGreen: {scaleUpPreviewCheckPoint: true}}`), ro); err
 			Revision: capacity.Revision{Hash: hash, Size: 1, Available: 1}, Pods: 1, Ready: 1, Observed: true,
 		})
 	}
-	snapshot.Services = []*Service{{Meta: Meta{Name: "active"}, ManagedBy: "app", Selector: withHash(nil, ro.Status.CurrentPodHash)}}
+	snapshot.Services = []*Service{{Meta: Meta{Name: "active", ResourceVersion: "7"}, ManagedBy: "app", Selector: withHash(nil, ro.Status.CurrentPodHash)}}
 	return snapshot
 }
 
@@ -42,15 +42,17 @@ func TestOnlyAConfirmationFromAWSPromotes(t *testing.T) {
 		t.Fatalf("the calls are %v", asked)
 	}
 	question := asked[0].Request
+	earlier := VerifyTargets{Service: "active", Version: "5", Hash: justSwitched(t).Spec.Identity.Hash}
 	for name, c := range map[string]struct {
 		line           Line
 		promotes, asks bool
 	}{
-		"no answer yet":           {line: Line{Busy: true}},
-		"a fresh denial":          {line: Line{Last: Answer{Request: question, At: now, Unconfirmed: "1 target is missing"}}},
-		"an old denial":           {line: Line{Last: Answer{Request: question, At: now.Add(-askAgainAfter), Unconfirmed: "1 target is missing"}}, asks: true},
-		"another revision's word": {line: Line{Last: Answer{Request: VerifyTargets{Service: "active", Hash: "old"}, At: now}}, asks: true},
-		"a confirmation":          {line: Line{Last: Answer{Request: question, At: now}}, promotes: true},
+		"no answer yet":            {line: Line{Busy: true}},
+		"a fresh denial":           {line: Line{Last: Answer{Request: question, At: now, Unconfirmed: "1 target is missing"}}},
+		"an old denial":            {line: Line{Last: Answer{Request: question, At: now.Add(-askAgainAfter), Unconfirmed: "1 target is missing"}}, asks: true},
+		"another revision's word":  {line: Line{Last: Answer{Request: VerifyTargets{Service: "active", Version: "7", Hash: "old"}, At: now}}, asks: true},
+		"an earlier switch's word": {line: Line{Last: Answer{Request: earlier, At: now}}, asks: true},
+		"a confirmation":           {line: Line{Last: Answer{Request: question, At: now}}, promotes: true},
 	} {
 		snapshot := justSwitched(t)
 		snapshot.Lines = map[string]Line{asked[0].Line: c.line}

@@ -8,6 +8,8 @@ import (
 // A Forwarding is what an Ingress asks of its load balancers.
 type Forwarding struct {
 	Namespace, Ingress string
+	// Version is the Ingress's resourceVersion.
+	Version string
 	// Hostnames are those of the load balancers, from the Ingress's status.
 	Hostnames []string
 	// Stable and Canary name the Services that hold those roles.
@@ -38,7 +40,7 @@ func ForwardingOf(of route.Router, objects route.Objects) (Forwarding, bool) {
 	if err != nil {
 		return Forwarding{}, false
 	}
-	forwarding := Forwarding{Namespace: r.Ref.Namespace, Ingress: r.Ref.Name, Stable: r.owner.Stable, Canary: r.owner.Canary}
+	forwarding := Forwarding{Namespace: r.Ref.Namespace, Ingress: r.Ref.Name, Version: ingress.GetResourceVersion(), Stable: r.owner.Stable, Canary: r.owner.Canary}
 	for _, address := range tree.List(ingress.Object, "status", "loadBalancer", "ingress") {
 		if hostname := tree.Text(address, "hostname"); hostname != "" {
 			forwarding.Hostnames = append(forwarding.Hostnames, hostname)
