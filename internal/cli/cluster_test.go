@@ -48,14 +48,18 @@ func newStillCluster(t *testing.T, container, status string) stillCluster {
 	return stillCluster{server, patches}
 }
 
-func (c stillCluster) run(t *testing.T, line string) (code int, stdout, stderr string) {
+func kubeconfigFor(t *testing.T, server string) string {
 	kubeconfig := filepath.Join(t.TempDir(), "config")
 	if err := os.WriteFile(kubeconfig, fmt.Appendf(nil, `{current-context: usual, contexts: [{name: usual, context: {cluster: test}}], users: [{name: ann, user: {}}],
-  clusters: [{name: test, cluster: {server: %[1]q}}, {name: live, cluster: {server: %[1]q}}]}`, c.URL), 0o600); err != nil {
+  clusters: [{name: test, cluster: {server: %[1]q}}, {name: live, cluster: {server: %[1]q}}]}`, server), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	return kubeconfig
+}
+
+func (c stillCluster) run(t *testing.T, line string) (code int, stdout, stderr string) {
 	streams, _, out, errOut := genericiooptions.NewTestIOStreams()
-	code = Run(t.Context(), append([]string{"sluice", "--kubeconfig", kubeconfig}, strings.Fields(line)...), streams)
+	code = Run(t.Context(), append([]string{"sluice", "--kubeconfig", kubeconfigFor(t, c.URL)}, strings.Fields(line)...), streams)
 	return code, out.String(), errOut.String()
 }
 

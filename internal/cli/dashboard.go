@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -83,17 +82,28 @@ func (e *env) serveDashboard(ctx context.Context, options dashboardOptions) (err
 		Handler: site, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := e.report("The dashboard is at %s", site.Address()); err != nil {
 		return err
 	}
-	if options.TLS {
-		err = server.ServeTLS(listener, options.certFile, options.keyFile)
-	} else {
-		err = server.Serve(listener)
+	defer server.Close()
+	failure := make(chan error, 1)
+	go func() {
+		if options.TLS {
+			failure <- server.ServeTLS(listener, options.certFile, options.keyFile)
+		} else {
+			failure <- server.Serve(listener)
+		}
+	}()
+	select {
+	case err := <-failure:
+		return err
+	case <-ctx.Done():
 	}
-	if errors.Is(err, http.ErrServerClosed) {
-		return nil
+	// Streams end with ctx. A command that is under way goes on to its record.
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), dashboard.OrderPatience)
+	defer cancel()
+	if err := server.Shutdown(patience); err != nil {
+		options.Log.Warn("stopping with requests unanswered", "error", err)
 	}
-	return err
+	return nil
 }

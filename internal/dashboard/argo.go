@@ -151,7 +151,9 @@ func (s *Server) argoCarryOut(w http.ResponseWriter, v visit, o order) error {
 	if err := s.carryOut(v, o, nil); err != nil {
 		return err
 	}
-	ro, err := v.client.Rollout(v.Context(), v.name)
+	ctx, cancel := orderContext(v)
+	defer cancel()
+	ro, err := v.client.Rollout(ctx, v.name)
 	if err != nil {
 		return err
 	}

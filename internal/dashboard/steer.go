@@ -12,8 +12,8 @@ import (
 	"github.com/sluice-rollouts/sluice/internal/view"
 )
 
-// orderPatience bounds an order, which goes on when its visitor leaves.
-const orderPatience = 30 * time.Second
+// OrderPatience bounds an order.
+const OrderPatience = 30 * time.Second
 
 // order is one command, from the page or from Argo Rollouts' routes.
 type order struct {
@@ -88,10 +88,15 @@ func (s *Server) steer(w http.ResponseWriter, v visit) error {
 	return reply(w, struct{}{})
 }
 
+// orderContext outlasts the visit. Closing the page or stopping the server must
+// neither cut a promotion in two nor lose the record.
+func orderContext(v visit) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(v.Context()), OrderPatience)
+}
+
 // carryOut sends an order and records it. shown is nil for a client that does not say what it saw.
 func (s *Server) carryOut(v visit, o order, shown *command.Seen) error {
-	// Closing the page must neither cut a promotion in two nor lose the record.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(v.Context()), orderPatience)
+	ctx, cancel := orderContext(v)
 	defer cancel()
 	ro, err := v.client.Rollout(ctx, v.name)
 	if err != nil {
